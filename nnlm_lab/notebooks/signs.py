@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from nnlm_lab.notebooks.ipynb import Cell, Notebook
 from nnlm_lab.notebooks.manifest import digest
+from nnlm_lab.notebooks.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION, blocks, without_blocks
 
 STUB = re.compile(r"(?:# *)?YOUR (?:ANSWER|CODE) HERE|raise NotImplementedError\(\)")
-_HIDDEN = re.compile(r"^.*BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)(?s:.*?)(?:END \1.*|\Z)", re.M)
 _DEFINITION = re.compile(r"^[ \t]{0,8}def +(\w+)", re.M)
 _CHECK = re.compile(r"^check\((\w+)\)", re.M)
 _SHORTEST_SIGN = 12
@@ -16,9 +16,9 @@ _SHORTEST_SIGN = 12
 
 def given_text(cell: Cell) -> str:
     """What students get of a master's cell, or of a released one, without the stubs."""
-    if cell.is_solution and "BEGIN SOLUTION" not in cell.source and not STUB.search(cell.source):
+    if cell.is_solution and not blocks(cell.source, SOLUTION) and not STUB.search(cell.source):
         return ""
-    return STUB.sub("", _HIDDEN.sub("", cell.source))
+    return STUB.sub("", without_blocks(cell.source, SOLUTION, HIDDEN_TESTS, MARK_SCHEME))
 
 
 @lru_cache(maxsize=4096)  # Most lines are the same for a whole class.

@@ -1,7 +1,6 @@
 """Writing the file that `solution()` and `borrow()` read."""
 
 import json
-import re
 from pathlib import Path
 
 from nnlm_course.course.catalogue import read_catalogue
@@ -10,9 +9,7 @@ from nnlm_course.exercises.catalogue import EXERCISES
 from nnlm_lab.assignment import ANSWER_SUFFIX, Assignment
 from nnlm_lab.files import SOLUTIONS_FILE, write_atomically
 from nnlm_lab.notebooks.ipynb import Cell
-
-_MARK = re.compile(r"^.*(?:BEGIN|END) SOLUTION.*\n?", re.M)
-_FOR_STAFF = re.compile(r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME)(?s:.*?)END \1.*\n?", re.M)
+from nnlm_lab.notebooks.markers import solved_text
 
 
 def write_solutions(folder: Path, masters: Path) -> None:
@@ -36,4 +33,4 @@ def write_solutions(folder: Path, masters: Path) -> None:
 
 def solution_text(cell: Cell) -> str:
     """A master's cell without nbgrader's marker lines, its hidden tests and its mark scheme."""
-    return _MARK.sub("", _FOR_STAFF.sub("", cell.source)).strip()
+    return solved_text(cell.source).strip()

@@ -27,6 +27,9 @@ jobs:
       - run: pip install uv
       - name: The main commands, the runner's limits and the notebooks
         run: uv run pytest tests/kit/test_any_system.py tests/kit/test_masters.py
+      - name: Confinement by sandbox-exec
+        if: runner.os == 'macOS'
+        run: uv run pytest tests/confinement
       - name: Let bubblewrap run
         if: runner.os == 'Linux'
         run: |

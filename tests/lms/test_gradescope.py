@@ -144,7 +144,7 @@ def test_students_code_runs_as_a_user_who_cannot_see_the_seed_or_the_reference(i
         assert (image / path).is_file()
         return not subprocess.call(["test", "-r", image / path], user=65534, group=65534, extra_groups=[])
 
-    assert readable("venv/pyvenv.cfg")
+    assert readable("venv/pyvenv.cfg") and readable("source/nnlm_lab/__init__.py")
     assert not any(
         map(readable, [f"source/{SEED_FILE}", "source/nnlm_ref/forward.py", "results/results.json"])
     )
@@ -154,3 +154,27 @@ def test_unreadable_work_is_told_why(image):
     results, _ = submit(image, {"classic.pdf": b"%PDF"})
     assert "NOT GRADED" in results["output"] and "only classic.pdf" in results["output"]
     assert results["extra_data"] == {"status": "needs_review"} and not results["tests"]
+
+
+@pytest.fixture
+def without_landlock(image):
+    """As in gVisor. Yields the script that Gradescope runs."""
+    script, launcher = image / "run_autograder", image / "source/nnlm_course/confinement/launcher.py"
+    before = {path: path.read_bytes() for path in (script, launcher)}
+    launcher.write_bytes(before[launcher].replace(b"444, 445, 446", b"-1, -1, -1"))
+    yield script
+    for path, content in before.items():
+        path.write_bytes(content)
+
+
+def test_an_open_network_is_only_reported(image, without_landlock):
+    results, printed = submit(image, {"classic.ipynb": notebook()})
+    assert results["score"] == sum(test["max_score"] for test in results["tests"]) > 0
+    assert "can use the network" in printed and "network" not in results["output"]
+
+
+def test_nothing_is_graded_if_the_solutions_can_be_read(image, without_landlock):
+    without_landlock.write_bytes(without_landlock.read_bytes().replace(b"-R go= ", b"-R go=rX "))
+    results, printed = submit(image, {"classic.ipynb": notebook()})
+    assert "NOT GRADED" in results["output"] and not results["tests"]
+    assert "another user: it left files open" in printed

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from nnlm_course.confinement import NotConfined, confinement
 from nnlm_course.course.folder import Course
 from nnlm_course.grading.collect import collect_student
 from nnlm_course.grading.engine import Scheme, grade_submission
@@ -15,6 +16,7 @@ from nnlm_course.reports.gradescope_zip import ASSIGNMENT_FILE
 from nnlm_course.reports.wording import diagnosis, points
 from nnlm_course.runner import limits
 from nnlm_lab.files import write_atomically
+from nnlm_lab.language import _
 
 # The container has 768 MB in all. Past that it is killed, and the student gets nothing for any exercise.
 ANSWER_MEMORY_BYTES = 300 << 20
@@ -24,30 +26,46 @@ def main(root: Path) -> None:
     limits.LIMITS = replace(limits.LIMITS, memory_bytes=ANSWER_MEMORY_BYTES)
     course = Course(root / "source")
     masters = course.masters((course.root / ASSIGNMENT_FILE).read_text(encoding="utf-8"))
+    results = root / "results" / "results.json"
+    try:
+        # The container holds one student's work, and its network is not ours to close.
+        confined = confinement([course.root, results.parent], network_may_be_open=True)
+    except NotConfined as refusal:
+        print(refusal)
+        said = _("NOT GRADED. The grader is not set up to run code safely. Please tell your instructor.")
+        write_atomically(results, json.dumps(_not_graded([said])))
+        return
+    if confined.network_is_open:
+        print("Students' code can use the network here. It cannot read the solutions or write the results.")
     submission = collect_student(root / "submission", masters, Identity("student", "student"))
     result = grade_submission(submission, Scheme.read(masters, course.seed, course.data), confine=False)
-    write_atomically(root / "results" / "results.json", json.dumps(_results(result), indent=1))
+    write_atomically(results, json.dumps(_results(result), indent=1))
     for one in result.items.values():  # Gradescope shows what is printed to instructors alone.
         if one.verdict and one.verdict.status == "failed":
             print(one.verdict.message)
 
 
+def _not_graded(lines: list[str]) -> dict[str, Any]:
+    """Gradescope has no way to say "no score", and hides the reason unless it gets a number."""
+    return _report("needs_review", 0, lines, [])
+
+
+def _report(status: str, score: float, lines: list[str], tests: list[dict[str, Any]]) -> dict[str, Any]:
+    shown = {"score": score, "output": "\n".join(lines), "output_format": "text", "tests": tests}
+    return shown | {"stdout_visibility": "hidden", "extra_data": {"status": status}}
+
+
 def _results(result: StudentResult) -> dict[str, Any]:
-    shared = {"stdout_visibility": "hidden", "output_format": "text", "extra_data": {"status": result.status}}
     if result.reasons:
-        # Gradescope has no way to say "no score", and hides the reason unless it gets a number.
-        lines = ["NOT GRADED. Fix this and submit again, or ask your instructor.", *result.reasons]
-        return {**shared, "score": 0, "output": "\n".join(lines), "tests": []}
-    lines = [f"{stem}.ipynb was not handed in." for stem in result.missing] + [*result.notes, *result.repairs]
+        return _not_graded(
+            [_("NOT GRADED. Fix this and submit again, or ask your instructor."), *result.reasons]
+        )
+    lines = [_("{name} was not handed in.", name=f"{stem}.ipynb") for stem in result.missing]
+    lines += [*result.notes, *result.repairs]
     if by_hand := sum(one.item.points for one in result.items.values() if not one.verdict):
-        lines.append(f"The written questions, worth {points(by_hand)}, are marked by hand.")
+        lines.append(_("The written questions, worth {points}, are marked by hand.", points=points(by_hand)))
     tests = [_test(one) for one in result.items.values() if one.verdict]
-    return {
-        **shared,
-        "score": sum(test["score"] for test in tests),
-        "output": "\n".join(lines),
-        "tests": tests,
-    }
+    return _report(result.status, round(sum(test["score"] for test in tests), 2), lines, tests)
 
 
 def _test(result: ItemResult) -> dict[str, Any]:
@@ -58,7 +76,7 @@ def _test(result: ItemResult) -> dict[str, Any]:
         "score": result.score,
         "max_score": result.item.points,
         "status": "passed" if passed else "failed",
-        "output": "Correct." if passed else " ".join(filter(None, said)) or "Not attempted.",
+        "output": _("Correct.") if passed else " ".join(filter(None, said)) or _("Not attempted."),
         "visibility": "visible",
     }
 

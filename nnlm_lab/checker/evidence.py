@@ -8,6 +8,7 @@ from nnlm_lab.checker.codec import Unusable
 from nnlm_lab.checker.comparing import Part, agreement
 from nnlm_lab.checker.letters import letters, shape_text
 from nnlm_lab.checker.trial import Diagnosis, Trial, quoting
+from nnlm_lab.language import _
 
 _MAP_SIDE = 12
 
@@ -40,12 +41,19 @@ def error_lines(error: dict[str, Any]) -> list[str]:
     return lines
 
 
+def call_line(trial: Trial) -> str:
+    fields = {"name": trial.exam.name, "case": trial.exam.describe_case(trial.index)}
+    if trial.exam.run:
+        return _('Tried with {case}. example("{name}") shows how the check uses your answer.', **fields)
+    return _("Called with {case}.", case=fields["case"])
+
+
 def evidence(trial: Trial, *, with_map: bool) -> list[str]:
     """The call, and the first place where it went wrong."""
-    lines = [f"Called with {trial.exam.describe_case(trial.index)}."]
+    lines = [call_line(trial)]
     if trial.error:
         return lines + error_lines(trial.error) + _operand_lines(trial, trial.error.get("operands", []))
-    if trial.wrong_parts:
+    if trial.wrong_parts and not trial.right:
         lines.append(_difference(trial, part := trial.wrong_parts[0]))
         if with_map and part.numeric and part.flaw in ("values", "finite"):
             lines += _map(part)

@@ -1,4 +1,4 @@
-"""An exercise as the checker knows it: inputs, right outputs, and the outputs of known mistakes. No code."""
+"""An exercise as the checker knows it: inputs, right outputs, and the outputs of known mistakes."""
 
 import difflib
 import json
@@ -86,6 +86,10 @@ class Exam:
     words: dict[str, str] = field(default_factory=dict)  # Its own names for sizes, and for a list's "items".
     doubles: dict[str, list[str]] = field(default_factory=dict)  # Pairs of mistakes, by their fingerprints.
     given: int = 0  # How many statements its blank has, besides the docstring and the `raise`.
+    run: str = ""  # Source that defines `run`, if the answer is used through it. See `custom`.
+    judge: str = ""  # Source that defines `judge`, if that decides in place of the comparison.
+    in_place: list[int] = field(default_factory=list)  # The arguments of `run` that the solution changes too.
+    key: str = ""  # For a question, its scrambled `AnswerKey`. Its one case then has no result.
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Exam":
@@ -98,7 +102,12 @@ class Exam:
 
     def inputs(self) -> dict[str, Any]:
         """All that a student's process is given: the inputs."""
-        return {"name": self.name, "cases": [case.arguments for case in self.cases]}
+        return {"name": self.name, "cases": [case.arguments for case in self.cases], "run": self.run}
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the answer is called on each case's arguments, and must give that case's result."""
+        return not (self.run or self.judge or self.key)
 
     def arguments(self, index: int) -> dict[str, Any]:
         return dict(zip(self.parameters, decode(self.cases[index].arguments), strict=False))

@@ -23,6 +23,22 @@ def callers_names() -> dict[str, Any]:
     return frame.f_back.f_back.f_globals
 
 
+def bodies(answer: Any) -> list[Any]:
+    """The functions that an answer is made of: itself or, for a class, its methods."""
+    if not inspect.isclass(answer):
+        return [answer]
+    members = (getattr(each, "fget", getattr(each, "__func__", each)) for each in vars(answer).values())
+    return [each for each in members if inspect.isfunction(each) and each.__module__ == answer.__module__]
+
+
+def home_of(answer: Any) -> dict[str, Any]:
+    """The names that an answer's code sees. A wrapper around one names them in `__home__`."""
+    homes = (
+        getattr(inspect.unwrap(body), "__globals__", {}) for body in bodies(getattr(answer, "func", answer))
+    )
+    return getattr(answer, "__home__", None) or next(homes, {})
+
+
 def source_of(function: Callable[..., Any]) -> str:
     """A function's text as it was typed, or "" where that cannot be had."""
     try:
@@ -35,7 +51,7 @@ def source_of(function: Callable[..., Any]) -> str:
 def failed_redefinition(name: str, names: dict[str, Any]) -> SyntaxError | None:
     """The error of the last cell that tried to define `name`, which leaves Python with the def before it."""
     history = names.get("_ih", []) if getattr(names.get(name), "__name__", None) == name else []
-    cell = next((cell for cell in reversed(history) if re.search(rf"^def {name}\b", cell, re.M)), "")
+    cell = next((cell for cell in reversed(history) if re.search(rf"^(def|class) {name}\b", cell, re.M)), "")
     try:
         ast.parse(cell)
     except SyntaxError as error:
@@ -46,8 +62,7 @@ def failed_redefinition(name: str, names: dict[str, Any]) -> SyntaxError | None:
 def outside_names(function: Callable[..., Any]) -> dict[str, Any]:
     """The notebook's variables and functions that a function reads, itself or through its helpers."""
     found: dict[str, Any] = {}
-    home = getattr(inspect.unwrap(function), "__globals__", {})
-    waiting = [function]
+    home, waiting = home_of(function), bodies(function)
     while waiting:
         for step in _instructions(waiting.pop()):
             if step.opname == "LOAD_GLOBAL" and step.argval in home and step.argval not in found:
@@ -60,8 +75,8 @@ def outside_names(function: Callable[..., Any]) -> dict[str, Any]:
 def outside_data(function: Callable[..., Any]) -> dict[str, str]:
     """The outside names that hold data, each as "array", "size" or "number"."""
     kinds, names = {}, outside_names(function)
-    bodies: list[Any] = [function, *filter(inspect.isfunction, names.values())]
-    steps = (step for body in bodies for step in _instructions(body))
+    functions = [*bodies(function), *filter(inspect.isfunction, names.values())]
+    steps = (step for body in functions for step in _instructions(body))
     written = {step.argval for step in steps if step.opname == "STORE_GLOBAL"}
     for name, value in names.items():
         if name in written:
@@ -100,7 +115,7 @@ def returned_calls(function: Callable[..., Any]) -> list[str]:
 
 def statement_count(function: Callable[..., Any]) -> int:
     """How many statements a function has, leaving out those that stand for work not done, and docstrings."""
-    return count_work(_nodes(function)[1:])
+    return sum(count_work(_nodes(body)[1:]) for body in bodies(function))
 
 
 def count_work(nodes: Iterable[ast.AST]) -> int:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from nnlm_lab.checker import patterns
+from nnlm_lab.checker.answer_key import AnswerKey
+from nnlm_lab.checker.custom import causes_in
 from nnlm_lab.checker.errors import ERROR_IDS, from_error
 from nnlm_lab.checker.evidence import error_lines, evidence, symptom
 from nnlm_lab.checker.exam import Exam, syllabus
@@ -17,11 +19,13 @@ from nnlm_lab.checker.explaining import (
     members_swapped,
     with_fixed_context,
 )
+from nnlm_lab.checker.judged import judged_verdict
 from nnlm_lab.checker.quantities import quantities
 from nnlm_lab.checker.relations import relation_ids
 from nnlm_lab.checker.trial import Diagnosis, Trial
 from nnlm_lab.checker.validating import is_observation
 from nnlm_lab.checker.verdict import Verdict
+from nnlm_lab.language import _
 
 
 def judge(exam: Exam, observation: Any) -> Verdict:
@@ -34,7 +38,9 @@ def judge(exam: Exam, observation: Any) -> Verdict:
 
 def mistake_ids(exam: Exam) -> set[str]:
     """Every id that `judge` can give to a single mistake in this exercise."""
-    own = {mistake.id for mistake in exam.mistakes}
+    if exam.key:
+        return set(AnswerKey.unscramble(exam.key).wrong)
+    own = {mistake.id for mistake in exam.mistakes} | causes_in(exam.judge)
     ordinary = [index for index, case in enumerate(exam.cases) if not case.edge]
     general = {"changed_argument", "keeps_state", "members_swapped", *patterns.IDS, *ERROR_IDS}
     return own | general | relation_ids(quantities(exam, ordinary))
@@ -50,11 +56,17 @@ def blame_piece(name: str, piece: str, *, attempted: bool) -> Verdict:
 
 def _judge(exam: Exam, observation: dict[str, Any]) -> Verdict:
     if error := observation.get("undefined"):
+        if error["type"] == "NotImplementedError" and error.get("raised_in") == exam.name:
+            return Verdict(exam.name, "unattempted")  # A class whose whole body is the blank.
         found = from_error(error) or Diagnosis(None, "the code that defines it fails.")
         return found.verdict(exam.name, error_lines(error))
     trials = [Trial(exam, index, outcome) for index, outcome in enumerate(observation["outcomes"])]
     if blank := _blank(exam, trials, observation):
         return blank
+    if exam.key:
+        return _on_question(exam, trials[0])
+    if exam.judge and (verdict := judged_verdict(trials, observation)):
+        return verdict
     differing = [trial for trial in trials if trial.outcome.get("value") != trial.case.result]
     failing = [trial for trial in differing if not trial.right] or [
         trial for trial in trials if trial.changed
@@ -69,6 +81,15 @@ def _judge(exam: Exam, observation: dict[str, Any]) -> Verdict:
     return found.verdict(exam.name, lines, first.index)
 
 
+def _on_question(exam: Exam, trial: Trial) -> Verdict:
+    if trial.error:
+        return (from_error(trial.error) or symptom(trial)).verdict(exam.name, error_lines(trial.error))
+    found = AnswerKey.unscramble(exam.key).diagnose(trial.value)
+    if not found:
+        return Verdict(exam.name, "passed")
+    return found.verdict(exam.name, [] if found.advice else [_('hint("{name}") says more.', name=exam.name)])
+
+
 def _blank(exam: Exam, trials: list[Trial], observation: dict[str, Any]) -> Verdict | None:
     if any(trial.error and trial.error["type"] == "Borrowed" for trial in trials):
         advice = "Write your own in its answer cell, and run that cell again."
@@ -76,7 +97,7 @@ def _blank(exam: Exam, trials: list[Trial], observation: dict[str, Any]) -> Verd
         return Verdict(exam.name, "unattempted", cause, advice=advice, mistake="borrowed")
     error, attempted = trials[0].error, observation["statements"] > exam.given
     if error and error["type"] == "NotImplementedError":
-        place = error.get("raised_in")
+        place = error.get("raised_in", "").partition(".")[0]
         if error.get("depth") == 1 or place == exam.name:
             advice = "Put your code in place of `raise NotImplementedError()`, and run that cell again."
             return None if attempted else Verdict(exam.name, "unattempted", advice=advice)

@@ -6,12 +6,13 @@ import warnings
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from contextvars import ContextVar, copy_context
-from types import TracebackType
+from types import CodeType, TracebackType
 from typing import Any
 
 import numpy as np
 
 from nnlm_lab.checker.codec import decode, encode
+from nnlm_lab.checker.custom import FILENAME, through
 from nnlm_lab.checker.exam import syllabus
 from nnlm_lab.checker.inspecting import (
     outside_data,
@@ -42,13 +43,13 @@ class _Start(io.StringIO):
 def observe(function: Callable[..., Any], inputs: dict[str, Any]) -> dict[str, Any]:
     """Call the function on a fresh copy of each case's arguments."""
     outcomes: list[dict[str, Any]] = []
-    results, printed = [], []
+    results, printed, call = [], [], through(inputs["run"], function)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         (context := copy_context()).run(UNDER_TEST.set, inputs["name"])
         for arguments in [*inputs["cases"], inputs["cases"][0]]:
             is_first_error = not any("error" in outcome for outcome in outcomes)
             with redirect_stdout(output := _Start()), redirect_stderr(output):
-                outcome, result = context.run(run_case, function, arguments, operands=is_first_error)
+                outcome, result = context.run(run_case, call, arguments, operands=is_first_error)
             outcomes.append(outcome)
             results.append(result)
             printed.append(output.getvalue())
@@ -110,21 +111,27 @@ def _unchanged(before: Any, after: Any, slack: float = 0) -> bool:
 def _describe(error: BaseException, *, operands: bool = False) -> dict[str, Any]:
     steps, step = [], error.__traceback__
     while step:
-        steps.append(step)
+        if step.tb_frame.f_code.co_filename != FILENAME:
+            steps.append(step)
         step = step.tb_next
     report = {"type": type(error).__name__, "text": str(error)[:MAX_TEXT], "depth": len(steps) - 1}
     if steps:
-        report["raised_in"] = steps[-1].tb_frame.f_code.co_name
+        report["raised_in"] = _name(steps[-1].tb_frame.f_code)
     if isinstance(error, SyntaxError):
         line = error.lineno if isinstance(error.lineno, int) else None
         return {**report, "text": str(error.msg), "line": line, "source": str(error.text or "").strip()}
     if step := _students_step(steps):
         code = step.tb_frame.f_code
         source = linecache.getline(code.co_filename, step.tb_lineno or 0).strip()[:MAX_TEXT]
-        report |= {"line": step.tb_lineno, "source": source, "function": code.co_name}
+        report |= {"line": step.tb_lineno, "source": source, "function": _name(code)}
         if operands and isinstance(error, ValueError | TypeError | IndexError | AttributeError):
             report |= failing_operation(step)
     return report
+
+
+def _name(code: CodeType) -> str:
+    """A function's name. That of a method has its class in front."""
+    return code.co_qualname.rpartition("<locals>.")[2]
 
 
 def _students_step(steps: list[TracebackType]) -> TracebackType | None:
@@ -132,6 +139,6 @@ def _students_step(steps: list[TracebackType]) -> TracebackType | None:
     own = [
         s for s in steps if is_students(s.tb_frame.f_globals.get("__name__"), s.tb_frame.f_code.co_filename)
     ]
-    names = [step.tb_frame.f_code.co_name for step in own]
+    names = [_name(step.tb_frame.f_code).partition(".")[0] for step in own]
     exercises = [name for name in dict.fromkeys(names) if name in syllabus()]
     return own[names.index(exercises[1]) - 1] if len(exercises) > 1 else own[-1] if own else None

@@ -41,6 +41,8 @@ def find_spots(function: Callable[..., Any], exam: Exam) -> list[Spot]:
 
     The function itself is never called: the search runs a copy that is made from its source in `linecache`.
     """
+    if not exam.is_plain:
+        return []
     with no_effects():
         search = _Search(function, exam)
         changes = search.run() if search.code.units and search.code.can_be_stopped else []

@@ -7,6 +7,7 @@ from typing import Any
 
 from nnlm_lab.checker.codec import decode
 from nnlm_lab.checker.comparing import Part, parts, same
+from nnlm_lab.checker.custom import objection
 from nnlm_lab.checker.exam import Case, Exam
 from nnlm_lab.checker.verdict import WITHOUT_NAMES, Verdict
 
@@ -51,7 +52,8 @@ class Trial:
 
     @property
     def changed(self) -> list[str]:
-        return [self.exam.parameters[index] for index in self.outcome.get("changed", [])]
+        changed = self.outcome.get("changed", [])
+        return [self.exam.parameters[index] for index in changed if index not in self.exam.in_place]
 
     @cached_property
     def value(self) -> Any:
@@ -76,10 +78,16 @@ class Trial:
             return [] if low <= self.value <= high else self.parts
         return [part for part in self.parts if part.flaw and not part.is_within(self.case.slack)]
 
+    @cached_property
+    def objection(self) -> str | None:
+        """What the exercise's own judge says of the result. It gets copies, which it may change."""
+        result, arguments = decode(self.outcome["value"]), decode(self.case.arguments)
+        return objection(self.exam.judge, result, self.case.expected, arguments)
+
     @property
     def right(self) -> bool:
         """Whether the result is right, even if an argument was changed."""
-        return not self.error and not self.wrong_parts
+        return not self.error and (self.objection is None if self.exam.judge else not self.wrong_parts)
 
     def agrees_with(self, outcome: dict[str, Any] | None, *, any_error: bool) -> bool:
         """Whether this is the outcome that a known mistake has. None stands for a right one."""

@@ -14,7 +14,9 @@ from nnlm_lab.checker.codec import decode
 from nnlm_lab.checker.exam import stored_exam, syllabus
 from nnlm_lab.checker.inspecting import callers_names
 from nnlm_lab.display import show
+from nnlm_lab.errors import KitError
 from nnlm_lab.files import data_folder
+from nnlm_lab.language import _
 from nnlm_lab.student.pieces import Pieces, names_in
 from nnlm_lab.student.saved_work import SavedWork
 from nnlm_lab.student.stored_results import stored_result
@@ -31,8 +33,15 @@ class _Waiting(Exception):
 
 def example(name: Function | str) -> tuple[tuple[Any, ...], Any]:
     """A small case and its right result: `args, expected = example("embed")`, then try `embed(*args)`."""
-    cases = stored_exam(getattr(name, "__name__", str(name))).cases
-    case = min(cases, key=lambda case: (case.edge, bool(case.traits), len(json.dumps(case.arguments))))
+    exam = stored_exam(getattr(name, "__name__", str(name)))
+    if exam.key:
+        raise KitError(_('{name} is a question, so it has no example. Try hint("{name}").', name=exam.name))
+    if exam.run:
+        show(_("The check calls `run({name}, *args)`, with this function:", name=exam.name))
+        show(exam.run, markdown="```python\n{}\n```")
+    if exam.judge:
+        show(_("This result is one of many that are right. Yours may differ."))
+    case = min(exam.cases, key=lambda case: (case.edge, bool(case.traits), len(json.dumps(case.arguments))))
     return tuple(decode(case.arguments)), decode(case.result)
 
 
@@ -84,6 +93,9 @@ class my_functions:
         return isinstance(error, _Waiting)
 
     def _stand_in(self, name: str) -> Function:
+        if self._pieces and name not in self._pieces.missing and inspect.isclass(self._notebook.get(name)):
+            return self._notebook[name]  # No wrapper could stand for it.
+
         def call(*arguments: Any, **keywords: Any) -> Any:
             if not self._pieces or (self._pieces.missing and not self._may_use_stored):
                 raise _Waiting
@@ -93,7 +105,9 @@ class my_functions:
                 raise _Waiting
             else:
                 self._used_stored = True
-            return in_form_of(stored_exam(name).cases[0].expected, result)
+            return (
+                in_form_of(exam.cases[0].expected, result) if (exam := stored_exam(name)).is_plain else result
+            )
 
         return call
 

@@ -1,11 +1,13 @@
 """Which exercises a piece of a notebook's code needs, and which of those are not ready."""
 
+import inspect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from types import CodeType
 from typing import Any
 
 from nnlm_lab.checker.exam import stored_exam, syllabus
+from nnlm_lab.checker.inspecting import bodies, home_of
 from nnlm_lab.checker.judging import judge
 from nnlm_lab.checker.observing import observe
 from nnlm_lab.checker.verdict import Verdict
@@ -52,7 +54,7 @@ class Pieces:
 
     def _is_earlier(self, name: str) -> bool:
         """Whether it was loaded from another notebook, and so does not follow changes made there."""
-        home = getattr(self.functions[name], "__globals__", self._notebook)
+        home = home_of(self.functions[name]) or self._notebook
         return "earlier_answers" in self._notebook and home is not self._notebook
 
 
@@ -85,6 +87,6 @@ def _reached(used: Iterable[str], notebook: dict[str, Any]) -> dict[str, Any]:
 
 def _body(value: Any) -> tuple[list[str], dict[str, Any]]:
     """The names that a function of the learner's uses, and where it looks them up."""
-    function = getattr(value, "func", value)  # What a `partial` calls.
-    home = getattr(function, "__globals__", {})
-    return (list(names_in(function.__code__)), home) if home.get("__name__") == "__main__" else ([], {})
+    functions = filter(inspect.isfunction, bodies(getattr(value, "func", value)))  # What a `partial` calls.
+    own = [each for each in functions if each.__globals__.get("__name__") == "__main__"]
+    return [name for each in own for name in names_in(each.__code__)], own[0].__globals__ if own else {}

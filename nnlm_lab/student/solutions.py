@@ -50,7 +50,7 @@ def borrow(name: Function | str) -> Function:
 
 
 def is_borrowed(function: Function) -> bool:
-    return getattr(function, "__globals__", None) is globals()
+    return hasattr(function, "__home__")
 
 
 def next_steps(name: str) -> str:
@@ -103,7 +103,15 @@ def _define(name: str, stored: dict[str, Any]) -> Function:
     namespace: dict[str, Any] = {"__name__": __name__}
     exec(_find(name, stored, "sources"), namespace)
     solved = namespace[name]
+    if isinstance(solved, type):  # It must stay a class, so its constructor is wrapped.
+        solved.__init__ = _never_passing(name, solved.__init__)  # type: ignore[misc]
+    else:
+        solved = _never_passing(name, solved)
+    solved.__home__ = namespace
+    return solved
 
+
+def _never_passing(name: str, solved: Function) -> Function:
     @wraps(solved)
     def borrowed(*args: Any, **kwargs: Any) -> Any:
         if UNDER_TEST.get() == name:

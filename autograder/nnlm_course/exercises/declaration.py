@@ -40,7 +40,9 @@ class Exercise:
     mistakes: Sequence[Mistake]
     parts: Sequence[str] = field(default_factory=tuple)
     classic: bool = False
-    words: Mapping[str, str] = field(default_factory=dict)  # See `Exam`.
+    words: Mapping[str, str] = field(default_factory=dict)  # See `Exam`, also for the next two.
+    run: str = ""
+    judge: str = ""
 
     @property
     def name(self) -> str:

@@ -15,6 +15,7 @@ from nnlm_course.exercises.catalogue import EXERCISES
 from nnlm_course.exercises.declaration import Exercise, Function, Mistake
 from nnlm_course.exercises.inputs import Call, Draw, hidden_draw, visible_draw
 from nnlm_lab.checker.codec import decode, encode
+from nnlm_lab.checker.custom import through
 from nnlm_lab.checker.exam import Case, Exam, KnownMistake, stored_exam
 from nnlm_lab.checker.observing import run_case
 from nnlm_lab.checker.trial import Trial, signature
@@ -39,6 +40,12 @@ def hidden_exam(name: str, seed: int, among: Mapping[str, Exercise] = EXERCISES)
     cases = [replace(case, slack=HIDDEN_SLACK) for case in hidden.cases] + visible.cases
     mistakes = _KitsMistakes(hidden) if name in EXERCISES else _on_both(among[name], hidden, visible)
     return replace(hidden, cases=cases, mistakes=mistakes, doubles=visible.doubles)
+
+
+def cases_of_seed(exercise: Exercise, seed: int) -> Exam:
+    """The hidden cases alone, with no known mistakes."""
+    exam = _cases_only(exercise, hidden_draw, [seed])
+    return replace(exam, cases=[replace(case, slack=HIDDEN_SLACK) for case in exam.cases])
 
 
 @dataclass
@@ -66,11 +73,12 @@ def _on_both(exercise: Exercise, hidden: Exam, visible: Exam) -> list[KnownMista
 def _cases_only(exercise: Exercise, draw: Callable[[np.random.Generator], Draw], seeds: list[int]) -> Exam:
     name = exercise.name
     calls = exercise.cases(draw(np.random.default_rng([zlib.crc32(name.encode()), *seeds])))
-    parameters = list(inspect.signature(exercise.reference).parameters)
+    reference = through(exercise.run, exercise.reference)
+    parameters = list(inspect.signature(reference).parameters)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        cases = [_case(exercise.reference, call) for call in calls]
+        cases = [_case(reference, call) for call in calls]
     exam = Exam(name, parameters, exercise.returns, list(exercise.parts), list(exercise.hints), cases, [])
-    return replace(exam, words=dict(exercise.words))
+    return replace(exam, words=dict(exercise.words), run=exercise.run, judge=exercise.judge)
 
 
 def _known_mistakes(exercise: Exercise, exam: Exam) -> list[KnownMistake]:
@@ -87,7 +95,8 @@ def _case(reference: Function, call: Call) -> Case:
 
 
 def _known(exam: Exam, mistake: Mistake, form: Function) -> KnownMistake:
-    outcomes = [{"value": c.result} if c.long else run_case(form, c.arguments)[0] for c in exam.cases]
+    call = through(exam.run, form)
+    outcomes = [{"value": c.result} if c.long else run_case(call, c.arguments)[0] for c in exam.cases]
     trials = [Trial(exam, index, outcome) for index, outcome in enumerate(outcomes)]
     failing = [trial for trial in trials if not trial.right]
     evidence = mistake.evidence(*decode(failing[0].case.arguments)) if mistake.evidence and failing else ""

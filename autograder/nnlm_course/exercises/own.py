@@ -4,7 +4,8 @@ import ast
 import inspect
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from nnlm_course.exercises.declaration import Exercise, Function, mistake
@@ -12,13 +13,16 @@ from nnlm_course.exercises.inputs import Call, Draw
 from nnlm_course.exercises.master_code import Code, MasterCell
 from nnlm_lab.answers.parsing import as_python, statements_of
 from nnlm_lab.answers.statement import IMPORTS, Statement, dotted, root
+from nnlm_lab.assignment import ANSWER_SUFFIX, QUIZ_PREFIX
+from nnlm_lab.checker.custom import as_sentence, names_bound, names_needed
 from nnlm_lab.checker.inspecting import count_work
+from nnlm_lab.language import _
+from nnlm_lab.notebooks.markers import SOLUTION, without_blocks
 from nnlm_lab.notebooks.signs import given_text
 
-DECLARED = ("cases", "hints", "mistakes")
+DECLARED = ("cases", "hints", "mistakes", "run", "judge", "tolerance")
 FEWEST_CASES = 6  # With few, a hidden case may by chance have a property that no visible one has.
 _HARMLESS_CALLS = ("hint", "print", "hints", "mistakes")
-_SOLUTION = re.compile(r"^([ \t]*).*BEGIN SOLUTION(?s:.*?)END SOLUTION.*", re.M)
 _HOW = "Write `def cases(rng)` between ### BEGIN HIDDEN TESTS and ### END HIDDEN TESTS"
 
 
@@ -27,13 +31,22 @@ class OwnExercise:
     exercise: Exercise
     answer: MasterCell
     test: MasterCell
+    declared: dict[str, Any]  # What its hidden block binds, of DECLARED.
+
+    @property
+    def is_question(self) -> bool:
+        return "cases" not in self.declared
 
     @property
     def given_statements(self) -> int:
         """How many statements the blank has already. They are no sign of an attempt."""
-        blank = as_python(_SOLUTION.sub(r"\1pass", self.answer.cell.source))
-        nodes = (each.node for each in statements_of(blank) if self.exercise.name in each.binds)
-        return count_work(inner for node in nodes for inner in list(ast.walk(node))[1:])
+        blank = ast.parse(as_python(without_blocks(self.answer.cell.source, SOLUTION, stub="pass")))
+        found: list[Any] = [node for node in blank.body if getattr(node, "name", "") == self.exercise.name]
+        bodies = [
+            each for node in found for each in (node.body if isinstance(node, ast.ClassDef) else [node])
+        ]
+        functions = (each for each in bodies if isinstance(each, ast.FunctionDef))
+        return count_work(inner for node in functions for inner in list(ast.walk(node))[1:])
 
 
 def declares(test: MasterCell) -> bool:
@@ -51,7 +64,15 @@ def declares(test: MasterCell) -> bool:
                     f"`assert` or by other calls. {_HOW}, or move the test to an assignment of its own, "
                     "which nbgrader will grade."
                 )
-    return any(statement.binds.intersection(DECLARED) for statement in statements_of(test.python))
+    return not names_bound(test.python).isdisjoint(DECLARED) or _is_a_question(test)
+
+
+def _is_a_question(test: MasterCell) -> bool:
+    """Whether the answer takes no arguments. Such an exercise needs no hidden block."""
+    name, cells = test.cell.grade_id, test.assignment.notebooks[test.stem].cells
+    answers = (cell.source for cell in cells if cell.grade_id == name + ANSWER_SUFFIX)
+    no_arguments = re.compile(rf"^def {re.escape(name)}\(\s*\)", re.M)
+    return not name.startswith(QUIZ_PREFIX) and any(map(no_arguments.search, answers))
 
 
 def hidden_code(test: MasterCell, exercises: Collection[str]) -> Code:
@@ -63,53 +84,92 @@ def hidden_code(test: MasterCell, exercises: Collection[str]) -> Code:
         raise test.fault(f"it needs the line check({name}), above ### BEGIN HIDDEN TESTS.")
     own = [each for each in statements_of(test.python) if not _only_talks(each)]
     bound = set().union(*(each.binds for each in own))
-    if "cases" not in bound:
-        raise test.fault(f"it has no cases. {_HOW}.")
-    if slips := [each for each in DECLARED if each not in bound and {each[:-1], each.upper()} & bound]:
+    if slips := [each for each in DECLARED if each not in bound and {each.rstrip("s"), each.upper()} & bound]:
         raise test.fault(f"spell the name `{slips[0]}`.")
     read = set().union(*(each.reads_now | each.reads_later for each in own)) - set(DECLARED)
     needed = test.code_of("_uses", exercises, f"def _uses(): return [{', '.join(sorted(read))}]")
-    start = ast.parse("hints, mistakes = [], {}").body
-    nodes = [*start, *(each.node for each in own)]
-    return Code([*needed.statements, *((test.place, node) for node in nodes)], needed.calls)
+    return Code([*needed.statements, *((test.place, each.node) for each in own)], needed.calls)
 
 
 def declare(reference: Function, answer: MasterCell, test: MasterCell, names: dict[str, Any]) -> OwnExercise:
-    """`names` are those that the hidden block left."""
-    name, hints, mistakes = test.cell.grade_id, names["hints"], names["mistakes"]
+    """`names` are those that the hidden block left. Only those that it binds itself are read."""
+    name, block = test.cell.grade_id, names_bound(test.python)
+    own = {each: names[each] for each in DECLARED if each in block and each in names}
+    hints, mistakes = own.get("hints", []), own.get("mistakes", {})
     if not callable(reference) or getattr(reference, "__name__", "") != name:
-        raise answer.fault(f"write the solution as `def {name}(…)`.")
+        raise answer.fault(f"write the solution as `def {name}(…)` or `class {name}`.")
     if not isinstance(hints, list | tuple) or not all(map(_is_text, hints)):
         raise test.fault('`hints` must be a list of sentences, such as ["Look at the sign."].')
-    if not isinstance(mistakes, dict) or not all(_is_text(m) and callable(f) for m, f in mistakes.items()):
-        raise test.fault("`mistakes` must be a dict from each message to a wrong function.")
-    if not _accepts(names["cases"], (None,)):
+    if not isinstance(mistakes, dict) or not all(map(_is_text, mistakes)):
+        raise test.fault("`mistakes` must be a dict from each message to a wrong answer.")
+    hints = hints or [_("Work out a very small case by hand, one step at a time.")]
+    if "run" not in own and inspect.isfunction(reference) and not inspect.signature(reference).parameters:
+        if unused := sorted(own.keys() & {"cases", "judge"}):
+            raise test.fault(f"{name} has no arguments, so it is a question, which has no `{unused[0]}`.")
+        exercise = Exercise(reference, "", lambda draw: [], hints, [])
+        return OwnExercise(exercise, answer, test, own)
+    if "tolerance" in own:
+        raise test.fault("`tolerance` is for a question, which has no arguments. Write a `judge` instead.")
+    if not all(map(callable, mistakes.values())):
+        raise test.fault("`mistakes` must be a dict from each message to a wrong function or class.")
+    if "cases" not in own:
+        raise test.fault(f"it has no cases. {_HOW}.")
+    if not _accepts(own["cases"], (None,)):
         raise test.fault("`cases` must be a function of one argument, `rng`.")
+    if inspect.isclass(reference) and "run" not in own:
+        raise test.fault(f"{name} is a class, so write `def run(answer, …)`, which uses it on one case.")
 
     def cases(draw: Draw) -> list[Call]:
         calls: list[Call] = []
         while len(calls) < FEWEST_CASES:
-            calls += map(Call, _arguments(names["cases"](draw.main.rng), reference, test))
+            calls += map(Call, _arguments(own["cases"](draw.main.rng), reference, own, test))
         return calls
 
-    returns = re.search(r"^\s*returns:\s*(\S.*)", reference.__doc__ or "", re.M | re.I)
+    docs = "\n".join(each.__doc__ or "" for each in (own.get("run"), reference) if each)
+    returns = re.search(r"^\s*returns:\s*(\S.*)", docs, re.M | re.I)
     exercise = Exercise(
         reference,
         returns[1].rstrip(". ") if returns else "what the exercise describes",
         cases,
-        hints or ["Work out a very small case by hand, and compare each step with your code."],
-        [mistake(text, re.sub(r"(?<=[^.!?。])\Z", ".", text.strip()), "", f) for text, f in mistakes.items()],
+        hints,
+        [mistake(text, as_sentence(text), "", form) for text, form in mistakes.items()],
+        run=_source_for_students("run", test) if "run" in own else "",
+        judge=_source_for_students("judge", test) if "judge" in own else "",
     )
-    return OwnExercise(exercise, answer, test)
+    if missing := sorted(names_needed(exercise.judge)):
+        raise test.fault(
+            f"`judge` uses `{missing[0]}`, but it runs apart from the notebook. It may use imports, and what "
+            "the hidden block defines. Students can read all of that."
+        )
+    return OwnExercise(exercise, answer, test, own)
 
 
-def _arguments(found: Any, reference: Function, test: MasterCell) -> list[tuple[Any, ...]]:
+def _source_for_students(name: str, test: MasterCell) -> str:
+    """`run` or `judge`, with the imports above it and the statements of the hidden block that it needs."""
+    above = (replace(test, number=number) for number in range(test.number))
+    nodes = (node for each in above if each.cell.kind == "code" for node in ast.parse(each.python).body)
+    imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    statements = [*imports, *map(ast.unparse, ast.parse(test.python).body)]
+    wanted, kept = {name}, list[str]()
+    while more := [each for each in statements if each not in kept and names_bound(each) & wanted]:
+        kept += more
+        wanted = wanted.union(*map(names_needed, more))
+    return "\n".join(each for each in dict.fromkeys(statements) if each in kept)
+
+
+def _arguments(
+    found: Any, reference: Function, own: dict[str, Any], test: MasterCell
+) -> list[tuple[Any, ...]]:
     cases = list(found) if isinstance(found, list | tuple | Iterator) else []
     if not cases or not all(isinstance(case, tuple) for case in cases):
         raise test.fault("`cases` must return a list of tuples of arguments. For one argument, write (z,).")
+    called = partial(own["run"], reference) if callable(own.get("run")) else reference
     for case in cases:
-        if not _accepts(reference, case) or len(case) > len(inspect.signature(reference).parameters):
-            wanted = f"{reference.__name__}{inspect.signature(reference)}"
+        for name, first in (("run", "the answer"), ("judge", "the result")):
+            if name in own and not _accepts(own[name], (None, *case)):
+                raise test.fault(f"`{name}` must take {first}, and then the {len(case)} arguments of a case.")
+        if not _accepts(called, case) or len(case) > len(inspect.signature(called).parameters):
+            wanted = f"{'run' if 'run' in own else reference.__name__}{inspect.signature(called)}"
             raise test.fault(f"a case has {len(case)} arguments, which do not fit {wanted} one by one.")
     return cases
 

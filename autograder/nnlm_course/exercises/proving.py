@@ -1,21 +1,27 @@
 """Making the exam of an instructor's own exercise, and refusing one that could not be graded fairly."""
 
 import logging
-from collections.abc import Iterator
+import math
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from nnlm_course.exercises.exams import hidden_exam, visible_exam
+from nnlm_course.exercises.declaration import Function
+from nnlm_course.exercises.exams import cases_of_seed, hidden_exam, visible_exam
 from nnlm_course.exercises.inputs import visible_draw
 from nnlm_course.exercises.own import OwnExercise
-from nnlm_lab.checker.codec import MAX_ITEMS, MAX_VALUES, Unusable, decode, encode
-from nnlm_lab.checker.exam import Exam
+from nnlm_lab.checker.answer_key import AnswerKey, as_numbers
+from nnlm_lab.checker.codec import decode, encode
+from nnlm_lab.checker.custom import odd_values
+from nnlm_lab.checker.exam import Case, Exam
 from nnlm_lab.checker.judging import judge
 from nnlm_lab.checker.observing import observe
+from nnlm_lab.checker.verdict import Verdict
 
+JUDGE_SEEDS, MISTAKE_SEEDS = 200, 100
 _PLAIN = "Use numbers, text and small arrays, or tuples, lists and dicts of them."
 _SLIPS = ("undefined_name", "global_read", "wrong_signature")
 
@@ -24,13 +30,23 @@ def proven_exam(own: OwnExercise, seed: int | None) -> Exam:
     """The visible exam or, with a seed, the hidden one."""
     name, among = own.exercise.name, {own.exercise.name: own.exercise}
     with own.test.running():
+        if own.is_question:
+            return replace(_question_exam(own), given=own.given_statements)
         _prove_cases(own)
         exam = visible_exam(name, among) if seed is None else hidden_exam(name, seed, among)
-        exam = replace(exam, given=own.given_statements)
-        _prove_solution(own, exam)
+        exam = _prove_solution(own, replace(exam, given=own.given_statements))
         if seed is None:  # The hidden exam holds the visible cases too.
             _prove_mistakes(own, exam)
     return exam
+
+
+def prove_judge(own: OwnExercise) -> None:
+    """A judge must accept the solution whatever the seed. This takes time, so only a release asks."""
+    for seed in range(JUDGE_SEEDS if own.exercise.judge else 0):
+        with own.test.running():
+            for case in cases_of_seed(own.exercise, seed).cases:
+                where = f"a case of seed {seed}, one of the {JUDGE_SEEDS} that are tried"
+                _prove_result(own, case.expected, decode(case.arguments), where)
 
 
 def _prove_cases(own: OwnExercise) -> None:
@@ -39,8 +55,11 @@ def _prove_cases(own: OwnExercise) -> None:
         [[encode(argument) for argument in call.arguments] for call in own.exercise.cases(draw)]
         for draw in draws
     )
-    if odd := next(_odd_values([decode(argument) for case in first for argument in case]), None):
-        raise own.test.fault(f"a case holds {odd}. {_PLAIN}")
+    if odd := next((odd for case in first for odd in odd_values(decode(case))), None):
+        raise own.test.fault(f"a case holds {odd}. {_PLAIN} Have `run` make anything else from these.")
+    if own.exercise.run:  # As it is in the master, so that an error in it is reported with its line.
+        for case in first:
+            own.declared["run"](own.exercise.reference, *decode(case))
     if first != again:
         raise own.test.fault(
             "`cases` gives other cases each time, with the same `rng`. Draw from `rng` alone, "
@@ -53,24 +72,46 @@ def _prove_cases(own: OwnExercise) -> None:
         )
 
 
-def _prove_solution(own: OwnExercise, exam: Exam) -> None:
+def _prove_solution(own: OwnExercise, exam: Exam) -> Exam:
     for case in exam.cases:
-        if odd := next(_odd_values(case.expected), "None" if case.expected is None else None):
-            raise own.answer.fault(f"the solution returns {odd} on one of its cases. {_PLAIN}")
-    verdict = judge(exam, observe(partial(own.exercise.reference), exam.inputs()))
-    if verdict.status != "passed":
+        _prove_result(own, case.expected, decode(case.arguments), "one of its cases")
+    observation = observe(partial(own.exercise.reference), exam.inputs())
+    if observation["remembers"]:
+        raise own.answer.fault(
+            "the solution does not pass its own check, as the same arguments gave two results. For a random "
+            "exercise, put a seed in each case, have `run` make a generator from it, and write a `judge`."
+        )
+    if exam.run:  # A class may well work in place on what `run` gives it.
+        changed = {index for outcome in observation["outcomes"] for index in outcome.get("changed", [])}
+        exam = replace(exam, in_place=sorted(changed))
+    if (verdict := judge(exam, observation)).status != "passed":
         raise own.answer.fault(f"the solution does not pass its own check: {verdict.cause}")
+    return exam
+
+
+def _prove_result(own: OwnExercise, result: Any, arguments: list[Any], where: str) -> None:
+    if odd := next(odd_values(result), "None" if result is None else None):
+        cell, source = (own.test, "`run`") if own.exercise.run else (own.answer, "the solution")
+        raise cell.fault(f"{source} returns {odd} on {where}. {_PLAIN}")
+    cause = own.declared["judge"](deepcopy(result), *arguments) if own.exercise.judge else None
+    if isinstance(cause, str):
+        raise own.test.fault(
+            f'`judge` rejects the solution on {where}: "{cause}". A right answer must never fail by chance, '
+            "so judge less strictly, or use larger cases."
+        )
+    if cause is not None:
+        raise own.test.fault(f"`judge` returns {cause!r}. Return None if right, or else the cause, as text.")
 
 
 def _prove_mistakes(own: OwnExercise, exam: Exam) -> None:
     for mistake in own.exercise.mistakes:
-        # Through `partial`, only its results are judged, as students write it in other ways.
-        observation = observe(partial(mistake.forms[0]), exam.inputs())
-        verdict, about = judge(exam, observation), f'the mistake "{mistake.id}"'
+        verdict, about = _verdict(mistake.forms[0], exam), f'the mistake "{mistake.id}"'
         if verdict.status == "passed":
+            hidden = (cases_of_seed(own.exercise, seed) for seed in range(MISTAKE_SEEDS))
+            failed = sum(_verdict(mistake.forms[0], each).status != "passed" for each in hidden)
             raise own.test.fault(
-                f"{about} passes all the visible cases. Make it wrong, or "
-                "have `cases` always give an input on which it fails."
+                f"{about} passes all the visible cases, and fails the hidden ones for {failed} of "
+                f"{MISTAKE_SEEDS} seeds. Make it wrong, or have `cases` always give an input that shows it."
             )
         if verdict.status == "unattempted" or verdict.mistake in _SLIPS:
             raise own.test.fault(f"{about} cannot be run: {verdict.cause or 'it is not written yet.'}")
@@ -79,15 +120,29 @@ def _prove_mistakes(own: OwnExercise, exam: Exam) -> None:
             logging.getLogger(__name__).warning(told)
 
 
-def _odd_values(value: Any) -> Iterator[str]:
-    """What the checker could not pass on or compare."""
-    if isinstance(value, Unusable):
-        yield f"a value of type {value.kind}"
-    elif isinstance(value, np.ndarray) and value.size > MAX_VALUES:
-        yield f"an array of over {MAX_VALUES:,} numbers"
-    elif isinstance(value, np.ndarray | float):
-        yield from ["NaN"] if np.isnan(value).any() else []
-    elif isinstance(value, list | tuple | dict):
-        yield from [f"over {MAX_ITEMS} items in one list"] if len(value) > MAX_ITEMS else []
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _odd_values(item)
+def _verdict(form: Function, exam: Exam) -> Verdict:
+    # Through `partial`, only its results are judged, as students write it in other ways.
+    return judge(exam, observe(partial(form), exam.inputs()))
+
+
+def _question_exam(own: OwnExercise) -> Exam:
+    """One call with no arguments. The answer is in the key, and not in the case."""
+    mistakes, tolerance = own.declared.get("mistakes", {}), own.declared.get("tolerance")
+    if tolerance is not None and not (isinstance(tolerance, int | float) and 0 <= tolerance < math.inf):
+        raise own.test.fault("`tolerance` must be a number, 0 or more: how far off an answer may be.")
+    right = own.exercise.reference()
+    wrong = {message: value() if callable(value) else value for message, value in mistakes.items()}
+    for cell, value in [(own.answer, right), *((own.test, value) for value in wrong.values())]:
+        numbers = as_numbers(value)
+        if not isinstance(value, str) and (numbers is None or np.isnan(numbers).any()):
+            raise cell.fault(f"an answer to a question is a number, several numbers or text, not {value!r}.")
+    key = AnswerKey.unscramble(AnswerKey(right, wrong, tolerance).scrambled())
+    if key.diagnose(own.exercise.reference()):
+        raise own.answer.fault("the solution gives another answer each time.")
+    for message, value in wrong.items():
+        if not (found := key.diagnose(value)):
+            raise own.test.fault(f'the mistake "{message}" passes. Make it wrong, or lower `tolerance`.')
+        if found.id != message:
+            raise own.test.fault(f'the mistakes "{found.id}" and "{message}" are the same answer.')
+    call = Case([], None, {}, [], False, None)
+    return Exam(own.exercise.name, [], "", [], list(own.exercise.hints), [call], [], key=key.scrambled())

@@ -18,6 +18,7 @@ from nnlm_course.formgrader.student_notebooks import student_notebooks
 from nnlm_course.formgrader.sync_masters import follow_masters
 from nnlm_course.grading.engine import Scheme
 from nnlm_course.term.prove_release import prove_release
+from nnlm_course.term.release_checks import check_release, what_students_can_read
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
 from nnlm_lab.notebooks.ipynb import read_notebook
@@ -35,6 +36,7 @@ def release(course: Course, assignment: str, out: Path | None = None, *, solutio
     scheme = Scheme.read(masters, course.seed, course.data)  # What could not be graded is not handed out.
     notebooks = student_notebooks(masters)
     prove_release(scheme, notebooks)
+    check_release(masters, scheme.assignment, notebooks)
     with tempfile.TemporaryDirectory() as scratch:
         blank = {Path(name).stem: read_notebook(text.encode(), name) for name, text in notebooks.items()}
         asked = replace(scheme.assignment, notebooks=blank)
@@ -84,7 +86,8 @@ def what_is_supplied(course: Course, assignment: str) -> list[str]:
         "Students need their notebooks of another assignment for {}. "
         "To give these instead, list them under [give] in course.toml.": earlier,
     }
-    return [sentence.format(", ".join(names)) for sentence, names in lists.items() if names]
+    supplied = [sentence.format(", ".join(names)) for sentence, names in lists.items() if names]
+    return supplied + what_students_can_read(masters)
 
 
 def _require_replaceable(out: Path, folder: Path) -> None:

@@ -66,7 +66,12 @@ class Catalogue:
 
     def _declares_own(self, test: MasterCell) -> bool:
         name = test.cell.grade_id
-        if not test.cell.tags.get("grade") or test.cell.is_solution or test.cell.tags.get("task"):
+        is_practice = name and f"check({name})" in test.cell.source  # Read-only, and so without points.
+        if (
+            not (test.cell.tags.get("grade") or is_practice)
+            or test.cell.is_solution
+            or test.cell.tags.get("task")
+        ):
             return False
         is_declared = test.cell.kind == "code" and declares(test)
         if name in EXERCISES or name.startswith(QUIZ_PREFIX):

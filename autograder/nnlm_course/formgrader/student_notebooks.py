@@ -12,6 +12,7 @@ from nnlm_course.course.masters import read_assignment
 from nnlm_course.exercises.master_code import cells_of
 from nnlm_lab.errors import KitError
 from nnlm_lab.notebooks.ipynb import Cell, notebook_bytes
+from nnlm_lab.notebooks.markers import HIDDEN_TESTS, SOLUTION, marker_counts
 
 
 class _FirstError(logging.Handler):
@@ -35,8 +36,9 @@ def student_notebooks(masters: Path) -> dict[str, str]:
         for stem, notebook in read_assignment(masters).notebooks.items():
             cells = [cell.stored for cell in notebook.cells]
             (source / f"{stem}.ipynb").write_bytes(notebook_bytes(cells, notebook.metadata))
-        no_gradebook = Config({"SaveCells": {"enabled": False}, "GenerateAssignment": {"no_database": True}})
-        converter = GenerateAssignment(coursedir=course, config=no_gradebook, log=log)
+        config = Config({"SaveCells": {"enabled": False}, "GenerateAssignment": {"no_database": True}})
+        config.ClearHiddenTests.enforce_metadata = False  # An exercise for practice has a read-only check.
+        converter = GenerateAssignment(coursedir=course, config=config, log=log)
         try:
             converter.start()
         except NbGraderException as error:
@@ -48,8 +50,5 @@ def student_notebooks(masters: Path) -> dict[str, str]:
 
 def _has_bad_block(cell: Cell) -> bool:
     """Whether a block is left open, or stands in a cell whose type does not allow it."""
-    allowed = {"SOLUTION": cell.is_solution, "HIDDEN TESTS": bool(cell.tags.get("grade"))}
-    return any(
-        cell.source.count(f"BEGIN {block}") != cell.source.count(f"END {block}") * is_allowed
-        for block, is_allowed in allowed.items()
-    )
+    solutions, tests = (marker_counts(cell.source, kind) for kind in (SOLUTION, HIDDEN_TESTS))
+    return solutions[0] != solutions[1] or tests[0] != tests[1] or (any(solutions) and not cell.is_solution)

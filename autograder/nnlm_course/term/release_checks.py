@@ -34,7 +34,10 @@ def what_students_can_read(masters: Path) -> list[str]:
 def _without_points(assignment: Assignment) -> Iterator[str]:
     for item in assignment.items:
         if not item.points:
-            yield f"{item.name} in {item.notebook}.ipynb is worth 0 points. Set them in the Nbgrader panel."
+            yield (
+                f"{item.name} in {item.notebook}.ipynb is worth 0 points. Set them in the Nbgrader panel, "
+                'or make a check that is only for practice "Read-only".'
+            )
 
 
 def _dead_links(notebooks: Mapping[str, str]) -> Iterator[str]:

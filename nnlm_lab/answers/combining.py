@@ -13,7 +13,7 @@ from nnlm_lab.answers.finding import WorkFile
 from nnlm_lab.answers.literals import returned_value
 from nnlm_lab.answers.program import Program
 from nnlm_lab.answers.whole_slice import slice_is_whole
-from nnlm_lab.answers.written import written_answer
+from nnlm_lab.answers.written import Passage, answer_cells, passages_in
 from nnlm_lab.assignment import Assignment
 from nnlm_lab.errors import KitError
 from nnlm_lab.notebooks.notices import Notice
@@ -102,9 +102,21 @@ class Answers:
         return {choice.name: value for choice in found if (value := returned_value(choice)) is not None}
 
     @cached_property
+    def answer_cells(self) -> dict[str, list[Passage]]:
+        """The filled cells of each written question. A task that has no answer cell is not among them."""
+        counted = [*(copies[0] for copies in self.copies.values()), *self.loose]
+        return answer_cells(self.asked, counted)
+
+    @property
     def written(self) -> dict[str, str]:
-        """The text for each written question, or "" if the student wrote nothing that could be its answer."""
-        return {name: text for name, (text, _) in self._written.items()}
+        """What stands in the answer cell of each written question, or "" if it is blank."""
+        return {name: "\n\n".join(each.text for each in cells) for name, cells in self.answer_cells.items()}
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        """All the text that the student added, in any file, with the files that count first."""
+        spare = (file for _, *rest in self.copies.values() for file in rest)
+        return passages_in([*(copies[0] for copies in self.copies.values()), *self.loose, *spare])
 
     @property
     def attempted(self) -> set[str]:
@@ -165,7 +177,8 @@ class Answers:
         """The files to hand in or to store, by a safe path. Read again, they give the same answers."""
         kept = {f"{stem}.ipynb": copies[0] for stem, copies in self.copies.items()}
         used = [answer.file for answer in self.functions.values() if answer.attempted]
-        used += [file for _, file in self._written.values() if file] if self.loose or self.spare else []
+        has_blank = "" in self.written.values()  # Then any text may be its answer.
+        used += [p.file for p in self.passages if has_blank or (p.is_answer and not p.file.file.is_backup)]
         for file in (*used, *self.run_by_others.values()):
             if file.notebook and file not in kept.values():
                 name = f"{_safe(file.stem)}.ipynb"
@@ -197,12 +210,6 @@ class Answers:
             folders = [part for part in path.relative_to(top).parent.parts if part.isidentifier()]
             found.setdefault("/".join([*map(_safe, folders), f"{_safe(path.stem)}.py"]), file)
         return found
-
-    @cached_property
-    def _written(self) -> dict[str, tuple[str, AnswerFile | None]]:
-        files = [*(copies[0] for copies in self.copies.values()), *self.loose]
-        files += self.spare  # What the copy that counts leaves blank may be answered in another.
-        return {item.name: written_answer(item, files) for item in self.asked.items if item.kind == "written"}
 
     @property
     def spare(self) -> list[AnswerFile]:

@@ -1,143 +1,182 @@
-"""Finding what a student wrote in answer to a question that is marked by hand.
+"""What a student wrote: the answers that are marked by hand, and all other text that was added.
 
-What is doubtful is shown to a marker, and not given 0.
+Nothing here guesses what looks like an answer. Every line is the student's text, but for these three kinds:
+a line of any release, a call for the kit's help, and code without words in an exercise's own cell.
 """
 
 import ast
 import re
+import warnings
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 
 from nnlm_lab.answers.answer_file import AnswerFile
-from nnlm_lab.answers.parsing import as_python, statements_of
-from nnlm_lab.assignment import Item
+from nnlm_lab.assignment import ANSWER_SUFFIX, Assignment
 from nnlm_lab.notebooks.ipynb import Cell
 from nnlm_lab.notebooks.signs import STUB, cell_key, given_text, line_key
 
-MAX_CHARACTERS = 20_000
-TASK = "(This task is marked on the work as a whole.)"
-_ELSEWHERE = "(The answer cell is blank. This text stands elsewhere in the notebook.)"
-_SCRIPT_HEADER = re.compile(r"\A(?:#!.*\n|#.*coding[:=].*\n)*(?:# ---\n(?:#.*\n)*?# ---\n)?")
-_CELL_MARK = re.compile(r"^# ?(?:%%.*|\+(?: (?:\[\w+\]|\w+=).*)?|-|In\[.*\]:)$\n?", re.M)
-_COMMENT_SIGN = re.compile(r"^[ \t]*# ?", re.M)
-_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|\w+")  # Chinese and Japanese have no spaces between words.
-_FEWEST_WORDS = 6  # Far from the question, less than this is a note and no answer.
+_CALL_FOR_HELP = re.compile(
+    r"(?:(?:from nnlm_lab import [\w, ]+|(?:check|example|hand_in|hint|progress|solution|borrow|update)"
+    r"""\(["']?[\w.-]*["']?\))[; ]*)+""",
+    re.ASCII,
+)
 
 
-class _Placed(NamedTuple):
-    """A student's cell, its lines that no release had, and which of the master's cells it is."""
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """The student's text in one cell, or in one .py file.
 
+    `question` is the written question at which it stands, if any. If it `is_answer`, the cell is that
+    question's answer cell, and `text` is all of it.
+    """
+
+    file: AnswerFile
     cell: Cell
     text: str
-    place: int | None
+    question: str = ""
+    is_answer: bool = False
 
 
-def written_answer(item: Item, files: Sequence[AnswerFile]) -> tuple[str, AnswerFile | None]:
-    """The text of the answer cell and any that stands at the question, and the file that holds it."""
-    files = sorted(files, key=lambda file: file.home != item.notebook)
-    strays = []
-    for file in files:
-        master = file.assignment.notebooks[item.notebook].cells
-        index = next(number for number, cell in enumerate(master) if cell.grade_id == item.name)
-        is_home = file.home == item.notebook
-        if master[index].tags.get("task"):
-            return (TASK, file) if is_home else ("", None)
-        if file.home and not is_home and files[0].home == item.notebook:
-            continue
-        cells = list(_placed(file, item.notebook))
-        has_question = any(each.place in (index - 1, index) for each in cells)
-        if (is_home or has_question) and (
-            text := "\n\n".join(dict.fromkeys(_at_question(cells, master, index)))
-        ):
-            return text[:MAX_CHARACTERS], file
-        covers = {file.assignment.homes[name] for name in file.defined} or {item.notebook}
-        stands_in = files[0].home != item.notebook and item.notebook in covers
-        if is_home or (not file.home and (file.notebook or stands_in or _is_only_text(file))):
-            strays += [(each.text, file) for each in cells if _may_be_an_answer(each, master)]
-    if not strays:
-        return "", None
-    return "\n\n".join([_ELSEWHERE, *(text for text, _ in strays)])[:MAX_CHARACTERS], strays[0][1]
+def passages_in(files: Sequence[AnswerFile]) -> list[Passage]:
+    """All that the student added. Text that an earlier file has in the same place is left out."""
+    found: dict[object, Passage] = {}
+    for passage in (passage for file in files for passage in _passages(file)):
+        pictures = str(passage.cell.stored.get("attachments"))
+        found.setdefault((passage.text, pictures, passage.question, passage.is_answer), passage)
+    return list(found.values())
 
 
-def _may_be_an_answer(placed: _Placed, master: list[Cell]) -> bool:
-    """Text in a cell of the student's own, or words that were added to given code."""
-    cell, text, place = placed
-    if not text or (cell.grade_id if place is None else master[place].is_solution):
-        return False
-    return _is_prose(text) if cell.kind == "code" else place is None
+def answer_cells(asked: Assignment, counted: Sequence[AnswerFile]) -> dict[str, list[Passage]]:
+    """The filled answer cell of each question, with any copy of it, in the file that counts.
+
+    Another file stands in only for a notebook that was not handed in.
+    """
+    filled = {file: [each for each in _passages(file) if each.is_answer] for file in counted}
+    found = {}
+    for name, stem in _questions(asked).items():
+        files = [file for file in counted if file.home == stem] or counted
+        cells = ({each.text: each for each in filled[file] if each.question == name} for file in files)
+        found[name] = list(next(filter(None, cells), {}).values())
+    return found
 
 
-def _is_only_text(script: AnswerFile) -> bool:
-    return all(_is_string(each.statement.node) for each in script.document.statements)
+@lru_cache(maxsize=8)
+def _questions(asked: Assignment) -> dict[str, str]:
+    """The notebook of each written question that has an answer cell."""
+    written = asked.names("written")
+    cells = ((stem, cell) for stem, each in asked.notebooks.items() for cell in each.cells)
+    return {cell.grade_id: stem for stem, cell in cells if cell.is_solution and cell.grade_id in written}
 
 
-def _at_question(cells: list[_Placed], master: list[Cell], index: int) -> Iterator[str]:
-    question = index - 1 if index and not master[index - 1].is_solution else index
-    cell_is_lost, above = all(each.place != index for each in cells), -1
-    next_places = [len(master)]
-    for each in reversed(cells):
-        next_places.append(next_places[-1] if each.place is None else each.place)
-    for (cell, text, place), below in zip(cells, reversed(next_places), strict=False):
-        just_below = above == index and place == index + 1 and cell.kind == "code" and not cell.is_solution
-        above = above if place is None else place
-        is_near = above in (question, index) or (place is None and cell_is_lost and above < index < below)
-        is_text = cell.kind != "code" or master[index].kind == "code"
-        if text and (place == index or (is_near and is_text)):
-            yield text
-        elif text and (is_near or just_below) and _has_words(text):
-            yield f"```python\n{text}\n```"
+def _passages(file: AnswerFile) -> Iterator[Passage]:
+    asked = file.assignment
+    written = _questions(asked)
+    if not asked.names("written"):
+        return
+    master = asked.notebooks[file.home].cells if file.home else []
+    # The question of each answer cell, and of the cell above it, by the number of the master's cell.
+    questions = {n - 1: cell.grade_id for n, cell in enumerate(master) if cell.grade_id in written}
+    questions |= {n: cell.grade_id for n, cell in enumerate(master) if cell.grade_id in written}
+    script = Cell("code", "" if file.notebook else file.file.content.decode("utf-8-sig", "replace"), {}, {})
+    cells = file.notebook.cells if file.notebook else [script]
+    at = ""
+    for cell, number in zip(cells, _numbers(cells, file), strict=True):
+        at = at if number is None else questions.get(number, "")
+        origin = cell if number is None else master[number]
+        if origin.grade_id in written:
+            if _is_filled(cell, origin.grade_id, asked):
+                yield Passage(file, cell, STUB.sub("", cell.source).strip(), origin.grade_id, is_answer=True)
+        elif text := _added(cell, asked, origin.grade_id.removesuffix(ANSWER_SUFFIX) in asked.homes):
+            yield Passage(file, cell, text, at)
 
 
-def _placed(file: AnswerFile, stem: str) -> Iterator[_Placed]:
-    """A cell is known by its tag, its id or a line of its text, in this release or an earlier one."""
-    given, master = file.assignment.text, file.assignment.notebooks[stem].cells
-    numbers = {f"{stem}/{cell.stored['id']}": n for n, cell in enumerate(master) if "id" in cell.stored}
-    numbers |= {cell_key(stem, number, cell): number for number, cell in enumerate(master)}
-    for cell in file.notebook.cells if file.notebook else _script_cells(file.document.blocks[0].python):
-        lines = STUB.sub("", cell.source[:MAX_CHARACTERS]).split("\n")
-        origins = [given.get(line_key(line)) if line.strip() else None for line in lines]
-        keys = [f"{stem}/{cell.grade_id}", f"{stem}/{cell.stored.get('id')}", *origins]
-        place = next((numbers[key] for key in keys if key in numbers), None)
-        if place is not None and master[place].is_solution:  # An answer may quote any other cell.
-            own_key, template = cell_key(stem, place, master[place]), given_text(master[place]).split("\n")
-            origins = [
-                origin if origin == own_key or line in template else None
-                for line, origin in zip(lines, origins, strict=True)
-            ]
-        own = (line for line, origin in zip(lines, origins, strict=True) if origin is None)
-        yield _Placed(cell, "\n".join(own).strip(), place)
+def _numbers(cells: list[Cell], file: AnswerFile) -> list[int | None]:
+    """Which of the master's cells each is: by its tag, its id, or a line of this release or an earlier."""
+    stem, given = file.home or "", file.assignment.text
+    master = file.assignment.notebooks[stem].cells if stem else []
+    known = {f"{stem}/{cell.stored['id']}": n for n, cell in enumerate(master) if "id" in cell.stored}
+    known |= {cell_key(stem, n, cell): n for n, cell in enumerate(master)}
+    numbers: list[int | None] = []
+    for cell in cells:
+        origins = (given.get(line_key(line)) for line in cell.source.split("\n") if line.strip())
+        keys = chain([f"{stem}/{cell.grade_id}", f"{stem}/{cell.stored.get('id')}"], origins)
+        numbers.append(next((known[key] for key in keys if key in known), None))
+    # An answer cell that has lost its tag has no line to be known by. It is the cell under its question.
+    for place, above in enumerate(numbers[:-1], 1):
+        if numbers[place] is None and above is not None and above + 1 not in (*numbers, len(master)):
+            lost = master[above + 1]
+            numbers[place] = above + 1 if lost.is_solution and lost.kind == cells[place].kind else None
+    return numbers
 
 
-def _script_cells(script: str) -> Iterator[Cell]:
-    """A .py file as jupytext and nbconvert write a notebook: a paragraph of comments is a text cell."""
-    for paragraph in re.split(r"\n\s*\n(?=\S)|\n(?=# ?%%)", _SCRIPT_HEADER.sub("", script)):
-        tag = re.search(r'\A#.*"grade_id": *"([^"]+)"', paragraph)
-        metadata, text = {"nbgrader": {"grade_id": tag[1]}} if tag else {}, _CELL_MARK.sub("", paragraph)
-        if all(line.startswith("#") for line in text.strip().split("\n")):
-            yield Cell("markdown", _COMMENT_SIGN.sub("", text), metadata, {})
-        else:
-            yield Cell("code", text, metadata, {})
+def _is_filled(cell: Cell, name: str, asked: Assignment) -> bool:
+    """Whether it has a line that this cell was never given with. An answer may quote any other cell."""
+    template = _template(asked, name)
+    lines = (line for line in STUB.sub("", cell.source).split("\n") if line.strip())
+    return any(line_key(line) not in template for line in lines)
 
 
-def _has_words(code: str) -> bool:
-    """Whether code holds a comment, a sentence that Python cannot read, or a string that may be an answer."""
-    statements = statements_of(as_python(code))
-    if "#" in code or any(each.error or _is_string(each.node) for each in statements):
-        return True
-    nodes = (node for each in statements for node in ast.walk(each.node))
-    texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
-    return any(len(text.split()) > 2 or not text.isascii() for text in texts)
+@lru_cache(maxsize=64)
+def _template(asked: Assignment, name: str) -> set[str]:
+    own = (cell for each in asked.notebooks.values() for cell in each.cells if cell.grade_id == name)
+    now = {line_key(line) for cell in own for line in given_text(cell).split("\n")}
+    return now | {line for line, origin in asked.text.items() if origin.endswith(f"/{name}")}
 
 
-def _is_prose(code: str) -> bool:
-    """Whether code is a sentence or more, all in strings, or in comments that are not code themselves."""
-    if len(_WORD.findall(code)) < _FEWEST_WORDS:
-        return False
-    if statements := statements_of(code):
-        return all(_is_string(each.node) for each in statements)
-    return any(each.error for each in statements_of(as_python(_COMMENT_SIGN.sub("", code))))
+def _added(cell: Cell, asked: Assignment, is_exercise: bool) -> str:
+    lines, given = STUB.sub("", cell.source).split("\n"), _given(asked)
+    own = [
+        number
+        for number, line in enumerate(lines)
+        # A given line may have been commented out, or the other way round.
+        if (bare := line.strip().lstrip("# "))
+        and given.isdisjoint(map(line_key, (line, bare, f"# {bare}")))
+        and not _CALL_FOR_HELP.fullmatch(line.strip())
+    ]
+    if own and is_exercise:
+        plain = _code_without_words(cell.source, asked)
+        own = [number for number in own if number not in plain]
+    return "\n".join(lines[number] for number in own)
 
 
-def _is_string(node: ast.stmt) -> bool:
-    value = node.value if isinstance(node, ast.Expr | ast.Assign | ast.AnnAssign) else None
-    return isinstance(value, ast.JoinedStr) or isinstance(getattr(value, "value", None), str)
+@lru_cache(maxsize=8)
+def _given(asked: Assignment) -> set[str]:
+    """With the exercises' solutions if these are the masters, as a release may hold those too."""
+    solved = (
+        line
+        for notebook in asked.notebooks.values()
+        for cell in notebook.cells
+        if cell.grade_id.removesuffix(ANSWER_SUFFIX) in asked.homes
+        for line in cell.source.split("\n")
+    )
+    return {*asked.text, *map(line_key, solved)}
+
+
+def _code_without_words(source: str, asked: Assignment) -> set[int]:
+    """The lines, counted from 0, with no comment, no string of several words and no bare expression."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(source).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return set()
+    plain = {n for n, line in enumerate(source.split("\n")) if line.isascii() and "#" not in line}
+    cells = (cell for notebook in asked.notebooks.values() for cell in notebook.cells)
+    asks_for_code = any(cell.kind == "code" and cell.is_solution and cell.tags.get("grade") for cell in cells)
+    for statement in statements:
+        is_asked = isinstance(statement, ast.FunctionDef) and statement.name in asked.homes
+        for node in ast.walk(statement):
+            match node:
+                case ast.Constant(str(text)) if not is_asked or len(text.split()) > 1:
+                    pass
+                case ast.Expr(value) if not isinstance(value, ast.Call):
+                    pass
+                case ast.AnnAssign(value=None):  # Such as "Answer: order is lost".
+                    pass
+                case ast.stmt() if asks_for_code and not is_asked:  # It may be the code that is marked.
+                    pass
+                case _:
+                    continue
+            plain -= set(range(node.lineno - 1, node.end_lineno or node.lineno))
+    return plain

@@ -222,7 +222,7 @@ def test_written_answers_are_found_wherever_students_put_them(term, tmp_path):
         hand_in(tmp_path / "class" / name, "classic", edit)
     grade(term, "classic", tmp_path / "class")
     essays = {name: result.items[ESSAY] for name, result in standing(term).items()}
-    assert {essays[name].answer for name in answered.keys() - {"script"}} == {"Mine."}
+    assert all(essays[name].answer.endswith("Mine.") for name in answered.keys() - {"script"})
     assert all(essays[name].marking_due and essays[name].score is None for name in answered)
     assert all(essays[name].score == 0 and not essays[name].marking_due for name in blank)
     assert b"<script" not in (term / "autograded/script/classic/classic.ipynb").read_bytes()

@@ -56,8 +56,8 @@ def as_written(masters: Path, stamps: object) -> tuple[Assignment, list[Assignme
 def _read(masters: Path, stamps: object) -> Assignment:
     written, others, given = as_written(masters, file_stamps(masters))
     known = {each.name: each for each in (*kit_assignments(), *others)}
-    earlier: dict[str, str] = {}
-    # Without these, a marker only sees an old wording beside the answer. So a damaged one stops nothing.
+    earlier = dict(known.get(written.name, written).text)  # The kit's own, which `nnlm start` gives out.
+    # Without these, a marker only sees an old wording as added text. So a damaged one stops nothing.
     with suppress(KitError):
         earlier |= Assignment.read(_released(masters)).text
     with suppress(OSError, ValueError, TypeError):

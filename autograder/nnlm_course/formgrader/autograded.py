@@ -6,10 +6,11 @@ They hold no solution and no hidden case, so that they may be shown to the stude
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from nnlm_course.course.folder import Cell, Course, nbgrader_tags
-from nnlm_course.formgrader.pictures import with_pictures
+from nnlm_course.grading.pictures import with_pictures
 from nnlm_course.grading.results import ItemResult, StudentResult
 from nnlm_course.lms.downloads import TIMESTAMP_FILE
 from nnlm_course.lms.exchange import SECRET_FILE
@@ -39,7 +40,7 @@ def write_autograded(
         cells = [*_heading(result), *(_shown(cell, result) for cell in masters[stem]["cells"])]
         for cell in cells:
             if cell["cell_type"] == "markdown" and nbgrader_tags(cell).get("solution"):
-                cell |= with_pictures(cell["source"], handed_in / f"{stem}.ipynb")
+                cell |= with_pictures(cell["source"], map(Path.read_bytes, handed_in.glob("*.ipynb")))
         numbered = [cell | {"id": f"cell-{number}"} for number, cell in enumerate(cells)]
         metadata = {
             key: value for key, value in masters[stem].get("metadata", {}).items() if key != "widgets"
@@ -60,6 +61,11 @@ def _shown(cell: Cell, result: StudentResult) -> Cell:
     tags, shown = nbgrader_tags(cell), dict(cell)
     name, is_code = tags.get("grade_id", ""), cell["cell_type"] == "code"
     graded = result.items.get(name) or result.items.get(name.removesuffix("_answer"))
+    if graded and graded.item.kind == "written":  # Code too is read as Markdown, which can show its plots.
+        shown, is_code = (
+            {"cell_type": "markdown", "metadata": cell["metadata"], "source": cell["source"]},
+            False,
+        )
     if is_code:
         shown |= {
             "source": _HIDDEN_BLOCK.sub("", cell["source"]),

@@ -10,6 +10,7 @@ from nnlm_course.course.catalogue import read_catalogue, with_exercises
 from nnlm_course.course.folder import read_masters
 from nnlm_course.course.masters import read_assignment
 from nnlm_course.grading.credit import credit_for, read_credit
+from nnlm_course.grading.reading import MAX_CHARACTERS, to_read
 from nnlm_course.grading.records import digest, files_of
 from nnlm_course.grading.results import ItemResult, StudentResult
 from nnlm_course.grading.submission import Submission
@@ -20,7 +21,6 @@ from nnlm_lab.answers.combining import Answer, read_files
 from nnlm_lab.answers.document import Block, Placed
 from nnlm_lab.answers.finding import WorkFile
 from nnlm_lab.answers.parsing import PARSING, statements_of
-from nnlm_lab.answers.written import MAX_CHARACTERS
 from nnlm_lab.assignment import Assignment, Item
 from nnlm_lab.checker.exam import Exam
 from nnlm_lab.errors import KitError
@@ -84,7 +84,7 @@ def grade_submission(submission: Submission, scheme: Scheme, *, confine: bool) -
     ]
     with PARSING:
         answers = read_files(files, scheme.assignment)
-        accidents, written = answers.accidents, answers.written
+        accidents, written = answers.accidents, to_read(answers, dict.fromkeys(submission.documents, b""))
     verdicts = check_answers(
         answers,
         scheme.exams,
@@ -94,8 +94,6 @@ def grade_submission(submission: Submission, scheme: Scheme, *, confine: bool) -
         sources=scheme.sources,
         data=scheme.data,
     )
-    documents = ", ".join(submission.documents)
-    elsewhere = documents and f"(The answer cell is blank. Look in what was handed in beside it: {documents})"
     items = {}
     for item in scheme.items:
         if item.kind == "exercise":
@@ -107,7 +105,9 @@ def grade_submission(submission: Submission, scheme: Scheme, *, confine: bool) -
             shown = "" if value is None else f"def {item.name}():\n    return {value!r:.1000}"
             items[item.name] = ItemResult(item, judge_answer(item.name, value, scheme.data), shown)
         else:
-            items[item.name] = ItemResult(item, answer=written.get(item.name) or elsewhere)
+            items[item.name] = ItemResult(
+                item, answer=written[item.name].text, blank=written[item.name].blank
+            )
     contained = [
         f"{name} was kept from spoiling the other exercises: {verdict.cause}"
         for name, verdict in verdicts.items()

@@ -28,6 +28,7 @@ class ItemResult:
     answer: str = ""  # The student's own code or text, as it was graded. Empty if there was none.
     mark: Mark = Mark()
     credit: float = 0.0  # The share of the points that course.toml lets its mistake keep.
+    blank: bool = False  # A written question's cell is blank, so `answer` is what was added elsewhere.
 
     @property
     def automatic_score(self) -> float | None:

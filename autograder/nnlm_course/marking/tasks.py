@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from nnlm_course.grading.reading import MAX_CHARACTERS, TASK
 from nnlm_course.grading.records import GradeRecord, digest
 from nnlm_course.grading.results import ClassResults
-from nnlm_lab.answers.written import MAX_CHARACTERS, TASK
 from nnlm_lab.notebooks.manifest import fingerprint
 
 _PICTURE = re.compile(r"!\[[^\]]*\][(\[]|<img\b", re.I)

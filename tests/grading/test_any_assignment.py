@@ -51,6 +51,11 @@ def test_check_and_grading_choose_the_same_copy(course, tmp_path):
 @pytest.mark.slow
 def test_marks_stay_final_when_a_question_is_reworded(course, tmp_path):
     from courses import gradebook
+    from nnlm_course.course.folder import Course
+    from nnlm_course.formgrader.current_scores import load_results
+
+    def standing():
+        return load_results(Course(course), "from_scratch").students
 
     edits.save(edits.strip_metadata(edits.solved("2_forward")), tmp_path / "class" / "a" / "2_forward.ipynb")
     edits.save(edits.solved("2_forward"), tmp_path / "class" / "b" / "2_forward.ipynb")
@@ -68,5 +73,5 @@ def test_marks_stay_final_when_a_question_is_reworded(course, tmp_path):
             master["cells"][edits.index_of(master, "written_forward") - 1]["source"] = wording
         run_in(course, "release", "from_scratch")
         students = grade(course, "from_scratch", "--force")["students"]
-        assert not any(each["marking_due"] for each in students.values())
+        assert not any("written_forward" in each.to_mark for each in standing().values())
         assert [each["written"]["written_forward"]["score"] for each in students.values()] == [1, 1, 0]

@@ -74,7 +74,10 @@ def assert_exports_as_before(original, course, assignment):
     now = table(course / "results" / assignment / "grades.csv")
     assert now.keys() == before.keys()
     for student, row in before.items():
-        assert {column: now[student][column] for column in row} == row
+        # The one change: a blank beside other text now waits for a marker, where it was a 0.
+        waits = [c for c in row if c.startswith("written_") and (row[c], now[student][c]) == ("0", "")]
+        same = [c for c in row if not (waits and c in (*waits, "score"))]
+        assert {column: now[student][column] for column in same} == {column: row[column] for column in same}
 
 
 def hand_marks(course):

@@ -124,7 +124,7 @@ def test_a_sheet_holds_all_that_a_marker_needs_and_each_answer_once(course):
     assert first["Question"].endswith(f"\n\nExplain {WHY}.") and "Old news" not in first["Question"]
     assert (first["Model answer"], first["Rubric"]) == ("It is seldom moved.", "2 points for rarity.")
     assert (first["Out of"], first["Mark"], first["Comment"]) == ("4", "", "")
-    assert [row["Students"] for row in sheets["lee"]] == ["ada\nbob", "cyd", "dee"]  # Two pictures are not alike.
+    assert [row["Students"] for row in sheets["lee"]] == ["ada\nbob", "cyd", "dee"]
     assert sheets["lee"][0]["Answer"] == FORMULA
 
 

@@ -1,6 +1,8 @@
 """The student's side of the kit. `__all__` is what is public."""
 
 import importlib
+import shutil
+from pathlib import Path
 from typing import Any
 
 # Imported on first use, so that checking an answer never waits for SciPy or Matplotlib.
@@ -39,6 +41,7 @@ _HOMES = {
     "update": "student.update",
 }
 __all__ = list(_HOMES)
+INCOMING = ".incoming"
 
 
 def __getattr__(name: str) -> Any:
@@ -49,3 +52,15 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def finish_update(package: Path) -> None:
+    """Move into place what an update left in INCOMING. Until then, no module of ours is safe to import."""
+    if (incoming := package / INCOMING).is_dir():
+        for path in sorted(filter(Path.is_file, incoming.rglob("*"))):
+            (target := package / path.relative_to(incoming)).parent.mkdir(parents=True, exist_ok=True)
+            path.replace(target)
+        shutil.rmtree(incoming)
+
+
+finish_update(Path(__file__).parent)

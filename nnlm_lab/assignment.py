@@ -13,7 +13,6 @@ from typing import Any, Literal, Self
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DESCRIPTION, kit_path
 from nnlm_lab.notebooks.ipynb import Notebook, read_limited, read_notebook
-from nnlm_lab.notebooks.manifest import ReleaseManifest
 from nnlm_lab.notebooks.signs import given_lines, signs
 
 QUIZ_PREFIX, GIVEN_PREFIX, ANSWER_SUFFIX = "quiz_", "given_", "_answer"
@@ -100,18 +99,6 @@ class Assignment:
             if other.name != self.name
         }
         return replace(self, others=others)
-
-    def as_released_to(self, folder: Path) -> Self:
-        """Without the cells that the release in this folder did not have."""
-        tags = {tag for tags in ReleaseManifest.read(folder).grade_ids.values() for tag in tags}
-        # Version 1's update() passes over a notebook that is new, and so does its record.
-        if self.exercises or tags.isdisjoint(self.homes):
-            return self
-        notebooks = {
-            stem: replace(each, cells=[c for c in each.cells if not c.grade_id or c.grade_id in tags])
-            for stem, each in self.notebooks.items()
-        }
-        return replace(self, notebooks=notebooks)
 
     @cached_property
     def items(self) -> tuple[Item, ...]:

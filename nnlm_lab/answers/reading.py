@@ -44,8 +44,6 @@ def read_likeliest(
         by_name = {
             each.name: each for each in reversed(list(assignments)) if each and name in (None, each.name)
         }
-        for folder in folders:
-            by_name = {key: each.as_released_to(folder) for key, each in by_name.items()}
         return [read_files(files, each) for each in by_name.values()]
 
     # On Colab a release is unpacked apart from the notebooks, and put on the path.

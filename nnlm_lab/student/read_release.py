@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from nnlm_lab.answers.combining import read_files
@@ -10,7 +11,9 @@ from nnlm_lab.answers.finding import WorkFile, work_files
 from nnlm_lab.assignment import Assignment
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DESCRIPTION, SOLUTIONS_FILE
-from nnlm_lab.notebooks.ipynb import notebook_bytes, read_notebook
+from nnlm_lab.language import _
+from nnlm_lab.notebooks.ipynb import Notebook, notebook_bytes, read_notebook
+from nnlm_lab.notebooks.manifest import MANIFEST, ReleaseManifest
 from nnlm_lab.notebooks.package_copy import PACKAGE, files_under
 
 MAX_BYTES = 500_000_000
@@ -27,15 +30,33 @@ class Release:
     data: dict[str, bytes]
     solutions: dict[str, bytes]
 
+    @cached_property
+    def read_notebooks(self) -> dict[str, Notebook]:
+        """By stem."""
+        return {Path(name).stem: read_notebook(content, name) for name, content in self.notebooks.items()}
+
+    @cached_property
+    def record(self) -> ReleaseManifest:
+        """It knows the earlier releases, also where the student's folder does not, as on Colab."""
+        return ReleaseManifest.parse(self.package.get(Path(MANIFEST).name, b""), self.assignment.name)
+
 
 def read_release(source: Path) -> Release:
     if not source.exists():
-        raise KitError(f"There is no {source}. Give the path of the new release's zip or folder.")
+        raise KitError(
+            _("There is no {path}. Give the path of the new release's zip or folder.", path=source)
+        )
     files = _from_folder(source) if source.is_dir() else _from_zip(source)
     tops = {path.parent for path in files if path.suffix == ".ipynb"}
-    if len(tops) != 1:
-        held = "several sets of notebooks" if tops else "no notebook of this course"
-        raise KitError(f"{source} holds {held}. Give the zip or folder of one release.")
+    no_notebook = _(
+        "{path} holds no notebook of this course. Give the zip or folder of one release.", path=source
+    )
+    if not tops:
+        raise KitError(no_notebook)
+    if len(tops) > 1:
+        raise KitError(
+            _("{path} holds several sets of notebooks. Give the zip or folder of one release.", path=source)
+        )
     top = tops.pop()
 
     def under(folder: PurePosixPath) -> dict[str, bytes]:
@@ -48,7 +69,7 @@ def read_release(source: Path) -> Release:
         read = {Path(name).stem: read_notebook(content, name) for name, content in notebooks.items()}
         assignment = Assignment(top.name or source.resolve().stem, read)
     if not assignment.homes:
-        raise KitError(f"{source} holds no notebook of this course. Give the zip or folder of one release.")
+        raise KitError(no_notebook)
     answers = read_files(map(WorkFile, notebooks, notebooks.values()), assignment)
     # A blank that comes with part of its code may look like an attempt.
     blanks = {cell.source for each in assignment.notebooks.values() for cell in each.cells}
@@ -59,7 +80,7 @@ def read_release(source: Path) -> Release:
         or (file.notebook and {c.source for c in file.notebook.cells} - blanks)
     )
     if answered := [file.label for file in changed if file.attempts]:
-        raise KitError(f"{source} is not a release: its {answered[0]} holds answers.")
+        raise KitError(_("{path} is not a release: its {name} holds answers.", path=source, name=answered[0]))
     solutions = {name: content for name, content in under(top).items() if name == SOLUTIONS_FILE}
     return Release(assignment, notebooks, under(top / PACKAGE), under(top / "data"), solutions)
 
@@ -69,7 +90,7 @@ def own_release(folder: Path) -> Release:
     assignment = Assignment.described_in(folder)
     if assignment is None:
         raise KitError(
-            'This folder keeps no copy of its release. Give the course\'s zip, as in update("course.zip").'
+            _('This folder keeps no copy of its release. Give the course\'s zip, as in update("course.zip").')
         )
     notebooks = {
         f"{stem}.ipynb": notebook_bytes([cell.stored for cell in each.cells], each.metadata)
@@ -98,10 +119,17 @@ def _from_zip(source: Path) -> dict[PurePosixPath, bytes]:
                 if not each.is_dir()
             }
             if len(members) > MAX_FILES or sum(each.file_size for each in members.values()) > MAX_BYTES:
-                raise KitError(f"{source} holds more than {MAX_FILES:,} files or {MAX_BYTES // 10**6} MB.")
+                raise KitError(
+                    _(
+                        "{path} holds more than {files:,} files or {size} MB.",
+                        path=source,
+                        files=MAX_FILES,
+                        size=MAX_BYTES // 10**6,
+                    )
+                )
             return {path: archive.read(member) for path, member in members.items() if _is_plain(path)}
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise KitError(f"{source} is not a zip that can be read. Download it again.") from error
+        raise KitError(_("{path} is not a zip that can be read. Download it again.", path=source)) from error
 
 
 def _is_plain(path: PurePosixPath) -> bool:

@@ -1,22 +1,33 @@
-"""Taking a new release into a student's folder. All that is replaced is backed up first."""
+"""Taking a new release into a student's folder. All that is replaced is backed up first.
+
+The steps are in an order that lets an update that was killed be run again.
+"""
 
 import itertools
 import time
 from dataclasses import replace
 from pathlib import Path
 
-from nnlm_lab.answers.answer_file import AnswerFile
-from nnlm_lab.answers.finding import BACKUPS, WorkFile
+from nnlm_lab.answers.finding import BACKUPS
 from nnlm_lab.assignment import ANSWER_SUFFIX, Assignment
 from nnlm_lab.checker.inspecting import callers_names
 from nnlm_lab.display import show
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DATA_FILE, DESCRIPTION, LEARNERS_FOLDER, write_atomically
+from nnlm_lab.language import _
 from nnlm_lab.notebooks import colab
-from nnlm_lab.notebooks.cell_history import CellHistory, stamp
-from nnlm_lab.notebooks.ipynb import Notebook, notebook_bytes, read_notebook
-from nnlm_lab.notebooks.manifest import MANIFEST, ReleaseManifest, digest, fingerprint
-from nnlm_lab.notebooks.merging import YOUR_VERSION, Clash, merge
+from nnlm_lab.notebooks.ipynb import Cell, Notebook, notebook_bytes, read_notebook
+from nnlm_lab.notebooks.manifest import (
+    MANIFEST,
+    STAMP,
+    ReleaseManifest,
+    base_of,
+    digest,
+    fingerprint,
+    fingerprints,
+    stamp,
+)
+from nnlm_lab.notebooks.merging import Merged, blanks_as_quoted, merge
 from nnlm_lab.notebooks.package_copy import PACKAGE, files_under, replace_package
 from nnlm_lab.student.read_release import Release, own_release, read_release
 from nnlm_lab.student.runs import this_kernel
@@ -37,31 +48,44 @@ def update(release: Path | str | None = None, folder: Path | str = ".") -> None:
     work = _work_to_update(folder, new)
     if unsaved := [name for name in unsaved_source(work, callers_names()) if not _was_wiped(name, work)]:
         raise KitError(
-            f"Nothing was changed, as this was run but is not saved: {', '.join(unsaved)}.\n"
-            "Save that notebook (Ctrl+S; choose Overwrite if you are asked), and update again. "
-            "If this message stays, also restart the kernel."
+            _(
+                "Nothing was changed, as this was run but is not saved: {names}.\n"
+                "Save that notebook (Ctrl+S; choose Overwrite if you are asked), and update again. "
+                "If this message stays, also restart the kernel.",
+                names=", ".join(unsaved),
+            )
         )
-    record, had = ReleaseManifest.read(_home(work.folder)), _assignment_in(_home(work.folder))
-    notebooks, notes = _notebook_changes(work, new, record, had.text if had else {})
+    home = _home(work.folder)
+    record, had = ReleaseManifest.read(home), _assignment_in(home)
+    notebooks, notes = _notebook_changes(work, new, record, had)
     changes = notebooks | _data_changes(work.folder, new, record)
     for name, content in new.solutions.items():
         if not (work.folder / name).is_file() or (work.folder / name).read_bytes() != content:
             changes[name] = content
+
     backup = _back_up(work, changes)
+    (record := record.add(new.read_notebooks)).write(home)
     for name, content in changes.items():
         write_atomically(work.folder / name, content)
+    if DATA_FILE in new.data:
+        replace(record, data=digest(new.data[DATA_FILE])).write(home)
     renewed = bool(new.package) and replace_package(work.folder, new.package)
-    if release is not None:
-        _next_record(new, record).write(_home(work.folder))
-        if had and Path(DESCRIPTION).name not in new.package:  # Or update() would undo these corrections.
-            now = replace(had, notebooks=had.notebooks | new.assignment.notebooks, earlier_text=had.text)
-            write_atomically(_home(work.folder) / DESCRIPTION, now.description())
-    names = [*changes, *([PACKAGE] if renewed else [])]
-    lines = [f"✓ Updated, with your answers kept: {', '.join(names)}." if names else "✓ Already up to date."]
-    lines += [*_next_steps(bool(notebooks), bool(names)), *notes]
-    show("\n  ".join([*lines, *([f"The files as they were are in {backup}."] if backup else [])]))
-    for name in notebooks if colab.in_colab() else []:
-        colab.download(work.folder / name)
+    if release is not None and had and Path(DESCRIPTION).name not in new.package:
+        # Or update() would undo these corrections.
+        now = replace(had, notebooks=had.notebooks | new.read_notebooks, earlier_text=had.text)
+        write_atomically(home / DESCRIPTION, now.description())
+
+    names = ", ".join([*changes, PACKAGE] if renewed else changes)
+    lines = [
+        _("✓ Updated, with your answers kept: {files}.", files=names),
+        *notes,
+        *_next_steps(bool(notebooks)),
+    ]
+    lines += [_("The files as they were are in {folder}.", folder=backup)] if backup else []
+    show("\n  ".join(lines if names else [_("✓ Already up to date."), *notes]))
+    if colab.in_colab():
+        for name in notebooks:
+            colab.download(work.folder / name)
 
 
 def _was_wiped(name: str, work: SavedWork) -> bool:
@@ -75,16 +99,18 @@ def _was_wiped(name: str, work: SavedWork) -> bool:
     return texts == [""] and not any(name in run.binds for run in kernel.since(copies[0].file.time[0]))
 
 
-def _next_steps(notebooks: bool, changed: bool) -> list[str]:
+def _next_steps(notebooks_changed: bool) -> list[str]:
     if colab.in_colab():
-        return ["Open the new notebooks with File > Upload notebook. The open one is unchanged."] * changed
-    if not notebooks:
-        return ["Restart the kernel of each open notebook."] * changed
+        return [_("Open the new notebooks with File > Upload notebook. The open one is unchanged.")]
+    if not notebooks_changed:
+        return [_("Restart the kernel of each open notebook.")]
     return [
-        "If one of these notebooks is open, its tab still shows the old text. In each such tab:",
-        "1. If you typed anything there since you last saved, do not reload yet. Save (Ctrl+S), "
-        "choose Overwrite, and run this update again. That keeps what you typed.",
-        "2. Then use File > Reload Notebook from Disk, and restart the kernel.",
+        _("If one of these notebooks is open, its tab still shows the old text. In each such tab:"),
+        _(
+            "1. If you typed anything there since you last saved, do not reload yet. Save (Ctrl+S), "
+            "choose Overwrite, and run this update again. That keeps what you typed."
+        ),
+        _("2. Then use File > Reload Notebook from Disk, and restart the kernel."),
     ]
 
 
@@ -107,65 +133,88 @@ def _work_to_update(folder: Path, release: Release) -> SavedWork:
         work, described = SavedWork.read(candidate, release.assignment), _assignment_in(candidate)
         if work.answers.files or (described and described.name == assignment):
             return work
-    problems = SavedWork.read(folder, release.assignment).problems
-    raise KitError(
-        " ".join([f"This release is of {assignment}, but {folder} holds no notebook of it.", *problems])
+    reason = _(
+        "This release is of {name}, but {folder} holds no notebook of it.", name=assignment, folder=folder
     )
+    raise KitError(" ".join([reason, *SavedWork.read(folder, release.assignment).problems]))
 
 
 def _notebook_changes(
-    work: SavedWork, release: Release, record: ReleaseManifest, earlier_text: dict[str, str]
+    work: SavedWork, release: Release, record: ReleaseManifest, had: Assignment | None
 ) -> tuple[dict[str, bytes], list[str]]:
-    given = replace(release.assignment, earlier_text=release.assignment.earlier_text | earlier_text).text
     changes, notes = {}, []
-    for name, content in release.notebooks.items():
-        stem = Path(name).stem
-        label = work.answers.files.get(stem)
+    for stem, new in release.read_notebooks.items():
+        name, label = f"{stem}.ipynb", work.answers.files.get(stem)
         if label is None:
             if (work.folder / name).exists():
-                notes.append(f"{name} cannot be read, so it was left alone. Move it away and update again.")
+                notes.append(
+                    _(
+                        "{name} cannot be read, so it was left alone. Move it away and update again.",
+                        name=name,
+                    )
+                )
             elif not colab.in_colab():  # There a notebook that is absent was simply not uploaded.
-                changes[name] = content
+                changes[name] = release.notebooks[name]
+                if stem in record.releases:
+                    notes.append(_("{name} was missing. It is back, with every answer blank.", name=name))
             continue
-        sheet = work.answers.copies[stem][0]
-        old = read_notebook(sheet.file.content, label)
-        new = read_notebook(content, name)
-        answers = {name: choice.winner.block.cell for name, choice in sheet.choices.items()}
-        cells, clashes = merge(old, answers, new, CellHistory(stem, old, record.releases(stem), given))
-        kernel = {key: old.metadata[key] for key in ["kernelspec"] if key in old.metadata}
-        fingerprints = [fingerprint(cell.source) for cell in new.cells]
-        after = notebook_bytes(cells, new.metadata | kernel | stamp(fingerprints))
-        if fingerprints in record.releases(stem)[:-1]:
-            notes.append(f"{name} went back to an older release. If you meant the newest, update with that.")
-        notes += [line for clash in clashes for line in _told(clash, name)]
-        if clashes or _outline(read_notebook(after, name)) != _outline(old):
+        mine = read_notebook(work.answers.copies[stem][0].file.content, label)
+        copy, newest = (
+            had.notebooks[stem].cells if had and stem in had.notebooks else [],
+            fingerprints(new.cells),
+        )
+        own = record.releases.get(stem) or [fingerprints(copy)]
+        releases = [*release.record.releases.get(stem, [])[:-1], *own]
+        base = base_of(mine, releases, [*blanks_as_quoted(mine.cells, new.cells), *new.cells, *copy])
+        merged = merge(base, mine.cells, new.cells)
+        kernel = {key: mine.metadata[key] for key in ["kernelspec"] if key in mine.metadata}
+        after = notebook_bytes(merged.cells, new.metadata | kernel | {STAMP: stamp(newest)})
+        if newest in own[:-1]:
+            notes.append(
+                _(
+                    "{name} went back to an older release. If you meant the newest, update with that.",
+                    name=name,
+                )
+            )
+        notes += _told(merged, name)
+        if merged.corrected or _outline(read_notebook(after, name)) != _outline(mine):
             changes[name if label == OPEN_NOTEBOOK else label] = after
-        now = AnswerFile(WorkFile(name, after), release.assignment).choices
-        told = {clash.cell.grade_id.removesuffix(ANSWER_SUFFIX) for clash in clashes}
-        for exercise, choice in (pair for pair in sheet.choices.items() if pair[0] not in told):
-            if choice.attempted and exercise in now and now[exercise].winner.source != choice.winner.source:
-                notes.append(f"Look at {exercise} in {name}: another of your definitions of it now counts.")
     return changes, notes
 
 
-def _told(clash: Clash, notebook: str) -> list[str]:
-    cell = clash.cell
-    if cell.is_solution:
-        name = cell.grade_id.removesuffix(ANSWER_SUFFIX)
-        heading = f"The instructions of {name} in {notebook} were corrected. Check your answer against them:"
-        return [heading, *(f"  {line.strip()}" for line in clash.lines)]
-    start = cell.source.strip().partition("\n")[0][:60]
-    return [
-        f'You changed the cell "{start}" in {notebook}, and the release has another version. Both are kept: '
-        f'yours comes first and is marked "{YOUR_VERSION}"'
-    ]
+def _told(merged: Merged, notebook: str) -> list[str]:
+    lines = []
+    if names := ", ".join(map(_name, merged.blanks)):
+        lines.append(
+            _(
+                "○ In {notebook}, these answers were deleted or wiped, and are now blank: {names}.",
+                notebook=notebook,
+                names=names,
+            )
+        )
+    for cell, new_lines in merged.corrected:
+        lines.append(
+            _(
+                "The instructions of {name} in {notebook} were corrected. Check your answer against them:",
+                name=_name(cell),
+                notebook=notebook,
+            )
+        )
+        lines += [f"  {line.strip()}" for line in new_lines]
+    for cell in merged.doubled:
+        lines.append(
+            _(
+                'You changed the cell "{start}" in {notebook}, and the release has another version. '
+                'Both are kept: yours comes first and is marked "YOUR VERSION".',
+                start=cell.source.strip().partition("\n")[0][:60],
+                notebook=notebook,
+            )
+        )
+    return lines
 
 
-def _next_record(release: Release, old: ReleaseManifest) -> ReleaseManifest:
-    # Only a whole release shows, by lacking a notebook, that it was dropped.
-    tags = {} if release.package else old.grade_ids
-    start = replace(old, grade_ids=tags, data="" if release.data else old.data)
-    return start.add(release.notebooks, release.data.get(DATA_FILE))
+def _name(answer: Cell) -> str:
+    return answer.grade_id.removesuffix(ANSWER_SUFFIX)
 
 
 def _outline(notebook: Notebook) -> list[object]:

@@ -1,5 +1,6 @@
 """Taking in a new release."""
 
+import itertools
 import json
 import random
 import re
@@ -26,8 +27,10 @@ from notebook_edits import (
     delete_cell,
     find_cell,
     grade_id,
+    index_of,
     insert_above,
     load,
+    master,
     new_cell,
     release,
     save,
@@ -36,7 +39,7 @@ from notebook_edits import (
     source_of,
     strip_metadata,
 )
-from student_work import RIGHT, not_passed, run_cells, save_solved
+from student_work import RIGHT, WRONG, not_passed, run_cells, save_solved
 
 NAME = "2_forward.ipynb"
 
@@ -264,11 +267,130 @@ def test_no_line_of_the_students_or_the_teachers_is_lost(folder, tmp_path, capsy
         assert capsys.readouterr().out == "✓ Already up to date.\n"
 
 
-def test_a_name_used_again_stays_below_a_restored_check(folder, tmp_path):
-    work = insert_above(solved("2_forward"), "logistic", "def logistic(z):\n    return z")
-    save(delete_cell(work, "logistic"), folder / NAME)
-    update(publish(tmp_path / "new"))
-    assert not_passed(read_answers(folder / NAME)) == []
+USES_HELPER = "def softmax(z):\n    e = np.exp(z - shift(z))\n    return e / e.sum(axis=0)"
+HELPERS = ["def shift(z):\n    return 0", "progress()", "def shift(z):\n    return z.max(axis=0)"]
+
+
+def with_own_cells(rng):
+    """Solved, with a helper and its correction above softmax, and more cells anywhere."""
+    work = set_answer(solved("2_forward"), "softmax", USES_HELPER)
+    for source in HELPERS:
+        insert_above(work, "softmax_answer", source)
+    cells = work["cells"]
+    copies = [source_of(cell) for cell in cells if cell["cell_type"] == "markdown" and not grade_id(cell)]
+    code = ["progress()", "import numpy as np", "check(logistic)", "", "x = (", RIGHT, WRONG]
+    for _ in range(rng.randint(0, 8)):
+        cell = new_cell(rng.choice(code)) if rng.random() < 0.7 else new_cell(rng.choice(copies), "markdown")
+        cells.insert(rng.randint(4, len(cells)), cell)
+    for number, cell in enumerate(cells):
+        if "id" not in cell:
+            cell.update(id=f"mine-{number}", metadata={"mine": number})
+    return work
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 20))]
+)
+def test_whatever_cells_a_student_adds_their_order_and_every_verdict_survive(folder, tmp_path, seed):
+    rng = random.Random(seed)
+    work, new = with_own_cells(rng), edited(release("2_forward"), rng, "theirs")
+    find_cell(new, "softmax")["source"] = "check(softmax)  # Mended."
+    if seed % 2:  # An editor that drops ids.
+        for cell in work["cells"]:
+            del cell["id"]
+    before = not_passed(read_answers(save(work, folder / NAME)))
+    update(save(new, tmp_path / "erratum" / NAME).parent)
+    nbformat.validate(after := load(folder / NAME))
+    assert not_passed(read_answers(folder / NAME)) == before and "softmax" not in before
+    assert all(line in all_text(folder) for line in re.findall(r"theirs.*", "\n".join(sources(new))))
+
+    def outline(notebook):
+        kept = (c for c in notebook["cells"] if "mine" in c["metadata"] or grade_id(c))
+        return [grade_id(cell) or source_of(cell) for cell in kept]
+
+    assert outline(after) == outline(work)
+
+
+def test_a_helper_stays_above_an_answer_that_the_release_moves(folder, tmp_path):
+    save(with_own_cells(random.Random(2)), folder / NAME)
+    cells = (new := release("2_forward"))["cells"]
+    start = index_of(new, "softmax_answer")
+    cells[4:4] = [cells.pop(start), cells.pop(start)]
+    update(save(new, tmp_path / "erratum" / NAME).parent)
+    after = load(folder / NAME)
+    assert list(filter(None, map(grade_id, after["cells"]))) == list(filter(None, map(grade_id, cells)))
+    assert [
+        text for text in sources(after)[: index_of(after, "softmax_answer")] if text in HELPERS
+    ] == HELPERS
+
+
+@pytest.mark.parametrize("lost", ["check", "answer", "text of the answer"])
+def test_what_comes_back_hides_no_answer(folder, capsys, lost):
+    work = solved("2_forward")
+    if lost == "check":
+        set_answer(work, "softmax", USES_HELPER)
+        delete_cell(insert_above(work, "softmax", HELPERS[-1]), "softmax")
+    else:
+        insert_above(work, "logistic_answer", RIGHT)
+        delete_cell(work, "logistic_answer") if lost == "answer" else set_answer(work, "logistic", "")
+    save(work, folder / NAME)
+    update()
+    assert not_passed(read_answers(folder / NAME)) == [] and "blank" not in capsys.readouterr().out
+
+
+def test_an_answer_that_comes_back_blank_is_named_and_loses_its_tick(folder, capsys):
+    work = delete_cell(set_answer(solved("2_forward"), "embed", ""), "softmax_answer")
+    for name in ("embed", "softmax", "affine"):
+        find_cell(work, name)["outputs"] = [{"output_type": "stream", "name": "stdout", "text": f"✓ {name}"}]
+    save(delete_cell(work, "written_forward"), folder / NAME)
+    (folder / "1_data.ipynb").unlink()
+    update()
+    said = capsys.readouterr().out
+    assert "now blank: embed, softmax, written_forward." in said and "1_data.ipynb was missing" in said
+    assert [grade_id(cell) for cell in load(folder / NAME)["cells"] if cell.get("outputs")] == ["affine"]
+
+
+KILLED = """
+import itertools, os, sys, nnlm_lab
+def kill(event, arguments, steps=itertools.count()):
+    if event == "os.rename" and next(steps) == int(sys.argv[2]):
+        os._exit(9)
+sys.addaudithook(kill)
+nnlm_lab.update(sys.argv[1])
+"""
+
+
+@pytest.mark.slow
+def test_a_kill_at_any_step_leaves_a_folder_that_can_update_again(folder, tmp_path):
+    save(set_answer(release("2_forward"), "logistic", RIGHT), folder / NAME)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "data.mat").write_bytes(b"the teacher's")
+    publish(tmp_path / "new", mended(), tmp_path / "data")
+    new = tmp_path / "new" / "from_scratch"
+    # The first does not import beside the second as it was.
+    for module, line in {"errors.py": "from nnlm_lab.files import NEW", "files.py": "NEW = 1"}.items():
+        with (new / "nnlm_lab" / module).open("a", encoding="utf-8") as file:
+            file.write(f"{line}\n")
+    for step in itertools.count():
+        copy = shutil.copytree(folder, tmp_path / f"killed-{step}")
+        if not subprocess.run([sys.executable, "-c", KILLED, new, str(step)], cwd=copy).returncode:
+            break
+        subprocess.run([sys.executable, "-c", KILLED, new, "-1"], cwd=copy, check=True)
+        assert sources(load(copy / NAME)) == sources(set_answer(mended(), "logistic", RIGHT))
+        assert (copy / "data" / "data.mat").read_bytes() == b"the teacher's"
+        assert files_under(copy / "nnlm_lab")["files.py"].endswith(b"NEW = 1\n")
+    assert step > 6
+
+
+@pytest.mark.parametrize("place", [".", "my-course", "my-course/from_scratch/data"])
+def test_the_command_finds_the_folder_as_start_does(nnlm, tmp_path, monkeypatch, place):
+    monkeypatch.chdir(tmp_path)
+    for assignment in ("classic", "from_scratch"):
+        nnlm("start", "--no-lab", "--assignment", assignment)
+    (folder := tmp_path / "my-course" / "from_scratch").joinpath(NAME).unlink()
+    monkeypatch.chdir(place)
+    assert nnlm("update").code == 0 and (folder / NAME).exists()
+    assert nnlm("update", publish(tmp_path / "new", mended())).code == 0 and "Mended." in all_text(folder)
 
 
 def test_a_dropped_exercise_keeps_its_work_and_is_no_longer_asked(folder, tmp_path, nnlm):
@@ -352,15 +474,20 @@ def test_a_zip_cannot_write_outside_the_folder(folder, tmp_path):
 def test_a_folder_from_a_newer_kit_is_refused(folder):
     (folder / "nnlm_lab" / "release.json").write_text('{"version": 2}', encoding="utf-8")
     with pytest.raises(KitError, match="newer version"):
-        progress()
+        update()
 
 
-def test_a_copy_of_the_solved_notebooks_stays_solved(nnlm, tmp_path):
-    nnlm("start", tmp_path, "--no-lab", "--solutions")
-    path = tmp_path / "solutions" / "classic" / "classic.ipynb"
-    before = sources(load(path))
-    update(folder=path.parent)
-    assert sources(load(path)) == before
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_copy_of_the_solved_notebooks_stays_solved(nnlm, tmp_path, version):
+    folder = tmp_path / "solutions" / "from_scratch"
+    if version == 1:  # It recorded the solved notebooks as the release.
+        assemble(folder, kit_assignment("from_scratch"), kit_notebooks("from_scratch", solved=True))
+    else:
+        nnlm("start", tmp_path, "--no-lab", "--solutions", "--assignment", "from_scratch")
+    update(folder=folder)
+    update(publish(tmp_path / "new", mended()), folder)
+    assert sources(load(folder / NAME))[1:] == sources(master("2_forward"))[1:]
+    assert "Mended." in all_text(folder)
 
 
 def test_an_answer_cell_with_only_comments_gets_its_blank_back_and_keeps_them(folder):

@@ -26,9 +26,7 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "update", update)
     release = "the new release's zip or folder (default: restore from the release that you have)"
     parser.add_argument("release", metavar="RELEASE", type=Path, nargs="?", help=release)
-    parser.add_argument(
-        "folder", metavar="DIR", type=Path, nargs="?", default=Path(), help="your folder (default: this one)"
-    )
+    parser.add_argument("folder", metavar="DIR", type=Path, nargs="?", help=where)
 
 
 def start(args: argparse.Namespace) -> None:
@@ -117,6 +115,12 @@ def check(args: argparse.Namespace) -> int:
 
 def update(args: argparse.Namespace) -> None:
     """take in a new release of an assignment, keeping your answers"""
+    from nnlm_course.course.workspace import folders_to_update
     from nnlm_lab import update
+    from nnlm_lab.student.read_release import read_release
 
-    update(args.release, args.folder)
+    name = read_release(args.release.expanduser()).assignment.name if args.release else None
+    for folder in (folders := folders_to_update(args.folder, name)):
+        if len(folders) > 1:
+            print(f"{folder}:")
+        update(args.release, folder)

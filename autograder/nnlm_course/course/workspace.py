@@ -1,6 +1,7 @@
 """Putting notebooks, `nnlm_lab` and data together into a working folder."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import nnlm_lab
@@ -9,7 +10,8 @@ from nnlm_lab.answers.combining import read_files
 from nnlm_lab.answers.finding import work_files
 from nnlm_lab.assignment import Assignment, kit_assignments
 from nnlm_lab.files import DATA_FILE, DESCRIPTION, LEARNERS_FOLDER, kit_path, write_atomically
-from nnlm_lab.notebooks.manifest import ReleaseManifest
+from nnlm_lab.notebooks.ipynb import read_notebook
+from nnlm_lab.notebooks.manifest import ReleaseManifest, digest
 from nnlm_lab.notebooks.package_copy import PACKAGE, files_under, replace_package
 
 
@@ -44,6 +46,19 @@ def starting_place(folder: Path | None, assignment: str | None) -> tuple[Path, s
     return folder or Path(LEARNERS_FOLDER), assignment, None
 
 
+def folders_to_update(folder: Path | None, assignment: str | None) -> list[Path]:
+    """The learner's folders, found as `nnlm start` finds them: that of one assignment, or else all."""
+    here = folder or Path(LEARNERS_FOLDER if Path(LEARNERS_FOLDER).is_dir() else ".")
+    found = [each for each in working_folders(here) if (each / PACKAGE).is_dir()]
+    if assignment and len(found) > 1:
+        named = [each for each in found if each.name == assignment]
+        found = named or [
+            each for each in found if (Assignment.described_in(each) or each).name == assignment
+        ]
+        found = found[:1]
+    return found or [folder or Path()]
+
+
 def assemble(
     folder: Path,
     assignment: Assignment,
@@ -72,9 +87,10 @@ def assemble(
         write_atomically(folder / DESCRIPTION, assignment.description())
     data_files = files_under(data or kit_path("data"))
     _add_data(folder / "data", data_files)
-    unrecorded = {name: text for name, text in contents.items() if Path(name).stem not in record.cells}
-    if new or unrecorded:
-        record.add(unrecorded | new, data_files.get(DATA_FILE)).write(folder)
+    unrecorded = {name: text for name, text in contents.items() if Path(name).stem not in record.releases}
+    if added := {Path(name).stem: read_notebook(text, name) for name, text in (unrecorded | new).items()}:
+        handed_out = digest(data_files[DATA_FILE]) if DATA_FILE in data_files else ""
+        replace(record.add(added), data=record.data or handed_out).write(folder)
     return list(new)
 
 

@@ -22,6 +22,7 @@ from nnlm_course.term.release_checks import check_release, what_students_can_rea
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
 from nnlm_lab.notebooks.ipynb import read_notebook
+from nnlm_lab.notebooks.manifest import ReleaseManifest
 from nnlm_lab.notebooks.package_copy import files_under
 
 README = Path(__file__).with_name("release_readme.md")
@@ -40,7 +41,9 @@ def release(course: Course, assignment: str, out: Path | None = None, *, solutio
     with tempfile.TemporaryDirectory() as scratch:
         blank = {Path(name).stem: read_notebook(text.encode(), name) for name, text in notebooks.items()}
         asked = replace(scheme.assignment, notebooks=blank)
-        assemble(new := Path(scratch, "new"), asked, notebooks, course.data)
+        # A student's notebook may come from any earlier release.
+        ReleaseManifest(ReleaseManifest.read(folder).releases).write(new := Path(scratch, "new"))
+        assemble(new, asked, notebooks, course.data)
         if solutions:
             write_solutions(new, masters)
         remember_text(masters)

@@ -12,13 +12,14 @@ from matplotlib.ticker import ScalarFormatter
 
 from nnlm_lab.display import show as tell
 from nnlm_lab.errors import KitError
+from nnlm_lab.language import _
 from nnlm_lab.model.settings import Settings
 from nnlm_lab.model.training import History
 from nnlm_lab.plots.fonts import use_font_for
 from nnlm_lab.plots.style import BLUE, COLOURS, GREY, ORANGE, RED, SKY, new_figure, show
 from nnlm_lab.quiz.experiment_log import SPLITS, Curve, ExperimentLog, Split, load_record
 from nnlm_lab.quiz.grid import COMPARISONS, DEFAULTS, GRID
-from nnlm_lab.quiz.kinds import as_loss, epochs_text
+from nnlm_lab.quiz.kinds import as_loss
 from nnlm_lab.quiz.tables import comparison_table
 from nnlm_lab.quiz.word_questions import hardly_moved, pair_facts
 
@@ -65,7 +66,14 @@ def compare(settings: Settings, history: History) -> None:
     if not history.epoch_train:
         raise KitError("That run did not finish one epoch, so there are no losses to compare.")
     training, validation = as_loss(history.epoch_train[-1]), as_loss(history.epoch_valid[-1])
-    print(f"After {epochs_text(len(history.epoch_train))}: training {training}, validation {validation}.")
+    print(
+        _(
+            "After epoch {epoch}: training {training}, validation {validation}.",
+            epoch=len(history.epoch_train),
+            training=training,
+            validation=validation,
+        )
+    )
     figure, axes = new_figure(6.5, 3.3)
     _draw_curve(axes, history.train_curve, "your run", color=BLUE)
     axes.set(xlabel="epochs", ylabel="training cross-entropy (nats)")
@@ -169,7 +177,7 @@ def _draw_comparison(axes: Any, record: ExperimentLog, name: str, split: Split) 
     for run, label in comparison.labels.items():
         curve = [point for point in record.seeds(run)[0].curves[split] if point[0] <= epochs]
         _draw_curve(axes, curve, label, color=COLOURS[looks.index(run)], linestyle=_DASHES[looks.index(run)])
-        highest = max([highest, *(loss for _, loss in curve)])
+        highest = max([highest, *(loss for x, loss in curve)])
     axes.axhline(record.guessing, color=GREY, linestyle=":", label=f"zero network, {record.guessing:.3f}")
     axes.set(xlabel="epochs", xlim=(0, epochs))
     if axes.get_subplotspec().is_first_col():
@@ -177,10 +185,10 @@ def _draw_comparison(axes: Any, record: ExperimentLog, name: str, split: Split) 
     if highest > 2 * record.guessing:  # Or a diverged run would squash the others flat.
         axes.set_yscale("log")
         axes.yaxis.set_major_formatter(ScalarFormatter())
-        axes.yaxis.set_minor_formatter(lambda loss, _: f"{loss:g}" if f"{loss:g}"[0] in "235" else "")
+        axes.yaxis.set_minor_formatter(lambda loss, place: f"{loss:g}" if f"{loss:g}"[0] in "235" else "")
 
 
 def _draw_curve(axes: Any, curve: Curve, label: str, **style: Any) -> None:
     points = [point for point in curve if math.isfinite(point[1])]
     marker = "." if len(points) < 8 else None
-    axes.plot([x for x, _ in points], [loss for _, loss in points], label=label, marker=marker, **style)
+    axes.plot([x for x, y in points], [y for x, y in points], label=label, marker=marker, **style)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from nnlm_lab.checker.verdict import Verdict
+from nnlm_lab.language import _
 from nnlm_lab.quiz.experiment_log import load_record
 from nnlm_lab.quiz.kinds import Miss, Question, unreadable
 from nnlm_lab.quiz.loss_questions import LOSS_QUESTIONS
@@ -22,8 +23,8 @@ def judge_answer(name: str, answer: object, folder: Path | None = None) -> Verdi
     question, record = QUESTIONS[name], load_record(folder)
     text = as_text(answer)
     if answer is None or answer is ... or text == "":
-        return Verdict(name, "unattempted", advice="Make the function return your answer.")
-    outcome = unreadable("one short answer") if text is None else question.judge(text, record)
+        return Verdict(name, "unattempted", advice=_("Make the function return your answer."))
+    outcome = unreadable(_("Return one short answer.")) if text is None else question.judge(text, record)
     if isinstance(outcome, Miss):
         return Verdict(name, "failed", outcome.cause, advice=outcome.advice, mistake=outcome.mistake)
     return Verdict(name, "passed", advice=outcome)

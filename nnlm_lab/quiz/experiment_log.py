@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DATA_FILE, data_folder, sha256, write_atomically
+from nnlm_lab.language import _
 from nnlm_lab.quiz.grid import DEFAULTS, GRID, REPEATED, ZERO
 
 RECORD_FILE = "experiments.json"
@@ -111,13 +112,16 @@ def load_record(folder: Path | None = None) -> ExperimentLog:
     folder = (folder or data_folder()).resolve()
     data_file, record_file = folder / DATA_FILE, folder / RECORD_FILE
     if not data_file.is_file():
-        raise KitError(f"There is no {data_file}, so the quiz has no data to ask about.")
+        raise KitError(_("There is no {path}, so the quiz has no data to ask about.", path=data_file))
     if record_file.is_file() and (record := _lookup(_stamped(data_file), _stamped(record_file))):
         return record
     raise KitError(
-        "The experiments have not been recorded for this data yet. To record them, you or your "
-        "instructor must run:\n"
-        f'nnlm experiments --data "{data_file}"'
+        _(
+            "The experiments have not been recorded for this data yet. To record them, you or your "
+            "instructor must run:\n"
+            'nnlm experiments --data "{path}"',
+            path=data_file,
+        )
     )
 
 
@@ -125,11 +129,17 @@ def read_records(path: Path) -> dict[str, ExperimentLog]:
     try:
         stored = json.loads(path.read_bytes())
         if stored["version"] > FORMAT_VERSION:
-            raise KitError(f"{path} was written by a newer version of the kit. Upgrade the kit to use it.")
+            raise KitError(
+                _("{path} was written by a newer version of the kit. Upgrade the kit to use it.", path=path)
+            )
         return {checksum: _as_record(fields) for checksum, fields in stored["records"].items()}
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         raise KitError(
-            f"{path} is damaged, or is not a record of experiments. Move it away and run: nnlm experiments"
+            _(
+                "{path} is damaged, or is not a record of experiments. Move it away and run: nnlm "
+                "experiments",
+                path=path,
+            )
         ) from None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from nnlm_lab.language import N_, _
 from nnlm_lab.quiz.experiment_log import ExperimentLog, Split
 from nnlm_lab.quiz.grid import COMPARISONS, GRID
 from nnlm_lab.quiz.typed import one_keyword, one_number, two_sizes
@@ -12,6 +13,26 @@ from nnlm_lab.quiz.typed import one_keyword, one_number, two_sizes
 # How near a loss must be: one decimal is enough.
 TOLERANCE = 0.05
 _OTHER: dict[Split, Split] = {"training": "validation", "validation": "training"}
+_FIND = {
+    "training": N_(
+        'Plot the "{name}" experiment, and find the training loss after epoch {epoch} in the table.'
+    ),
+    "validation": N_(
+        'Plot the "{name}" experiment, and find the validation loss after epoch {epoch} in the table.'
+    ),
+}
+_BEST_ON = {
+    "training": N_("that one does best on the training data."),
+    "validation": N_("that one does best on the validation data."),
+}
+_NOT_LOWEST = {
+    "training": N_("another run has a lower training loss after epoch {epoch}."),
+    "validation": N_("another run has a lower validation loss after epoch {epoch}."),
+}
+_RANKING = {
+    "training": N_("These are the training losses after epoch {epoch}: {ranking}."),
+    "validation": N_("These are the validation losses after epoch {epoch}: {ranking}."),
+}
 
 
 class Miss(NamedTuple):
@@ -30,16 +51,12 @@ class Question(Protocol):
         """What is wrong with the answer or, if it counts, the explanation."""
 
 
-def unreadable(wanted: str) -> Miss:
-    return Miss("that is not an answer that this question takes.", f"Return {wanted}.", "unreadable")
+def unreadable(advice: str) -> Miss:
+    return Miss(_("that is not an answer that this question takes."), advice, "unreadable")
 
 
 def as_loss(loss: float) -> str:
-    return f"{loss:.3f}" if math.isfinite(loss) else "overflow"
-
-
-def epochs_text(epochs: int) -> str:
-    return f"{epochs} epoch{'' if epochs == 1 else 's'}"
+    return f"{loss:.3f}" if math.isfinite(loss) else _("overflow")
 
 
 @dataclass(frozen=True)
@@ -56,22 +73,26 @@ class Loss:
 
     def judge(self, text: str, record: ExperimentLog) -> Miss | str:
         if (number := one_number(text)) is None:
-            return unreadable("one number, worked out and with a decimal point, such as 1.23")
+            return unreadable(_("Return one number, worked out and with a decimal point, such as 1.23."))
         epoch = GRID[self.run].epochs
         loss = record.loss(self.run, "validation", epoch)
         if abs(number - loss) <= max(TOLERANCE, record.noise("validation", epoch) if epoch else 0):
             return self.explain(record)
         slips = [
             *self.slips(record),
-            (-loss, "sign", "a cross-entropy is never negative."),
-            (loss / math.log(2), "bits", "that is in bits, and this loss uses the natural logarithm."),
-            (loss / math.log(10), "base_10", "that uses base 10, and this loss uses the natural logarithm."),
-            (math.exp(loss), "perplexity", "that is e to the power of the loss, and not the loss."),
+            (-loss, "sign", _("a cross-entropy is never negative.")),
+            (loss / math.log(2), "bits", _("that is in bits, and this loss uses the natural logarithm.")),
+            (
+                loss / math.log(10),
+                "base_10",
+                _("that uses base 10, and this loss uses the natural logarithm."),
+            ),
+            (math.exp(loss), "perplexity", _("that is e to the power of the loss, and not the loss.")),
         ]
         for value, mistake, cause in slips:
             if math.isclose(number, value, rel_tol=0.015):
-                return Miss(cause, self.advice, mistake)
-        return Miss("that is not the loss of this network.", self.advice)
+                return Miss(cause, _(self.advice), mistake)
+        return Miss(_("that is not the loss of this network."), _(self.advice))
 
 
 @dataclass(frozen=True)
@@ -98,19 +119,17 @@ class Lowest:
     def judge(self, text: str, record: ExperimentLog) -> Miss | str:
         answer = one_number(text) if len(self.fields) == 1 else two_sizes(text)
         if answer not in self.options:
-            return unreadable(
-                "one of " + ", ".join(str(option).removesuffix(".0") for option in self.options)
-            )
+            options = ", ".join(str(option).removesuffix(".0") for option in self.options)
+            return unreadable(_("Return one of {options}.", options=options))
         if answer in self.key(record):
             return self._explain(record)
-        asked = f"{self.split} loss after {epochs_text(self.epoch)}"
-        advice = f'Plot the "{self.comparison}" experiment, and find the {asked} in the table under it.'
+        advice = _(_FIND[self.split], name=self.comparison, epoch=self.epoch)
         if answer in self._lowest(record, _OTHER[self.split], self.epoch):
-            return Miss(f"that one does best on the {_OTHER[self.split]} data.", advice, "other_split")
+            return Miss(_(_BEST_ON[_OTHER[self.split]]), advice, "other_split")
         for epoch in COMPARISONS[self.comparison].epochs:
             if answer in self._lowest(record, self.split, epoch):
-                return Miss(f"that one does best after {epochs_text(epoch)}.", advice, "other_epoch")
-        return Miss(f"another run has a lower {asked}.", advice)
+                return Miss(_("that one does best after epoch {epoch}.", epoch=epoch), advice, "other_epoch")
+        return Miss(_(_NOT_LOWEST[self.split], epoch=self.epoch), advice)
 
     def _losses(self, record: ExperimentLog, split: Split, epoch: int) -> dict[object, float]:
         losses = {option: record.loss(name, split, epoch) for option, name in self.options.items()}
@@ -123,14 +142,18 @@ class Lowest:
 
     def _explain(self, record: ExperimentLog) -> str:
         labels, losses = COMPARISONS[self.comparison].labels, self._losses(record, self.split, self.epoch)
-        ranking = "; ".join(f"{as_loss(loss)} with {labels[self.options[o]]}" for o, loss in losses.items())
-        lines = [f"The {self.split} loss after {epochs_text(self.epoch)} is {ranking}."]
+        ranking = "; ".join(f"{as_loss(loss)} ({labels[self.options[o]]})" for o, loss in losses.items())
+        lines = [_(_RANKING[self.split], epoch=self.epoch, ranking=ranking)]
         if (ties := len(self.key(record))) > 1:
             noise = record.noise(self.split, self.epoch)
             lines.append(
-                f"The first {ties} are within run-to-run noise ({noise:.2g}), so each of them counts."
+                _(
+                    "The first {ties} are within run-to-run noise ({noise:.2g}), so each of them counts.",
+                    ties=ties,
+                    noise=noise,
+                )
             )
-        return "\n".join([*lines, self.lesson])
+        return "\n".join([*lines, _(self.lesson)])
 
 
 class Option(NamedTuple):
@@ -154,10 +177,16 @@ class Choice:
 
     def judge(self, text: str, record: ExperimentLog) -> Miss | str:
         if (answer := one_keyword(text, self.options)) is None:
-            return unreadable("just one of " + ", ".join(f'"{option}"' for option in self.options))
+            options = ", ".join(f'"{option}"' for option in self.options)
+            return unreadable(_("Return just one of {options}.", options=options))
         if answer not in (key := self.key(record)):
-            return Miss(f"if that were so, {self.options[answer].sign}.", self.advice)
-        lines = [self.facts(record), self.options[answer].lesson]
+            return Miss(_(self.options[answer].sign), _(self.advice))
+        lines = [self.facts(record), _(self.options[answer].lesson)]
         if len(key) > 1:
-            lines.append(f"On this data it is within run-to-run noise, so each counts: {', '.join(key)}.")
+            lines.append(
+                _(
+                    "On this data it is within run-to-run noise, so each counts: {options}.",
+                    options=", ".join(key),
+                )
+            )
         return "\n".join(lines)

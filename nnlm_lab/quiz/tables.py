@@ -1,8 +1,9 @@
 """The record's losses as Markdown tables, which also read well as plain text."""
 
+from nnlm_lab.language import _
 from nnlm_lab.quiz.experiment_log import SPLITS, ExperimentLog
 from nnlm_lab.quiz.grid import COMPARISONS, GRID, ZERO
-from nnlm_lab.quiz.kinds import as_loss, epochs_text
+from nnlm_lab.quiz.kinds import as_loss
 
 
 def grid_rows() -> list[tuple[str, int]]:
@@ -13,12 +14,14 @@ def grid_rows() -> list[tuple[str, int]]:
 
 def grid_table(record: ExperimentLog) -> str:
     rows = grid_rows()
-    noise = ", ".join(
-        f"{record.noise('validation', epoch):.3f} after {epochs_text(epoch)}"
-        for epoch in sorted({epoch for _, epoch in rows if epoch})
+    epochs = sorted({epoch for name, epoch in rows if epoch})
+    noise = _(
+        "Run-to-run noise of the validation loss after epochs {epochs}: {noise}.",
+        epochs=", ".join(map(str, epochs)),
+        noise=", ".join(f"{record.noise('validation', epoch):.3f}" for epoch in epochs),
     )
     table = _losses(record, [(name, name, epoch) for name, epoch in rows])
-    return f"{table}\n\nRun-to-run noise of the validation loss: {noise}."
+    return f"{table}\n\n{noise}"
 
 
 def comparison_table(record: ExperimentLog, name: str) -> str:
@@ -39,4 +42,4 @@ def _losses(record: ExperimentLog, rows: list[tuple[str, str, int]]) -> str:
         [label, str(epoch), *(as_loss(record.loss(name, split, epoch)) for split in SPLITS)]
         for label, name, epoch in rows
     ]
-    return table([["Setting", "Epochs", "Training", "Validation"], *cells])
+    return table([[_("Setting"), _("Epochs"), _("Training"), _("Validation")], *cells])

@@ -1,5 +1,6 @@
 """`nnlm init` and `nnlm release`."""
 
+import errno
 import json
 import subprocess
 import sys
@@ -10,6 +11,8 @@ import pytest
 import notebook_edits as edits
 from courses import editing, run_in
 from nnlm_course.runner.sandbox import library_folders
+from nnlm_lab.files import write_atomically
+from nnlm_lab.notebooks.package_copy import files_under
 
 # Without `site`, so that an editable install of the kit is not found either.
 AS_A_STUDENT = """
@@ -112,6 +115,83 @@ def test_a_release_that_fails_changes_nothing(released, nnlm, monkeypatch, tmp_p
         edits.set_answer(notebook, "logistic", "def logistic(z):\n    ### BEGIN SOLUTION\n    return z")
     assert "nbgrader cannot release" in refused()
     master.write_bytes(original)
+
+
+def test_a_release_holds_only_what_is_listed(course, nnlm):
+    with editing(course / "solutions/classic/classic.ipynb") as master:
+        text = "![](attachment:a%20b.png)\nBEGIN SOLUTION\n![](attachment:a)\nEND SOLUTION"
+        pasted = {"a b.png": "U0hPV04=", "a": "U0VDUkVU", "unused.png": "U0VDUkVU"}
+        tags = {"grade": True, "solution": True, "locked": False, "schema_version": 3, "points": 1}
+        master["cells"].append(
+            edits.new_cell(text, "markdown")
+            | {"id": "why", "attachments": {name: {"image/png": each} for name, each in pasted.items()}}
+            | {"metadata": {"nbgrader": tags | {"grade_id": "why"}, "note": "U0VDUkVU"}}
+        )
+        master["metadata"]["widgets"] = {"state": "U0VDUkVU"}
+    for name in ("data/grades.csv", "data/exam/key.txt", "solutions/classic/key.txt"):
+        write_atomically(course / name, "U0VDUkVU")
+    assert "data/exam, data/grades.csv, solutions/classic/key.txt." in nnlm("release", "classic").out
+    with zipfile.ZipFile(course / "classic.zip") as archive:
+        assert not [name for name in archive.namelist() if b"U0VDUkVU" in archive.read(name)]
+        assert b"U0hPV04=" in archive.read("classic/classic.ipynb")
+
+
+def test_what_a_person_put_in_the_release_moves_to_backups(course, nnlm):
+    run_in(course, "release", "classic")
+    folder = course / "assignments" / "classic"
+    with editing(course / "solutions/classic/classic.ipynb") as master:
+        master["cells"][0]["source"] = "A new title"
+    assert nnlm("release", "classic").code == 0 and not (course / "backups").exists()
+    released = files_under(folder)
+    mine = {"classic.ipynb": b"edited", "slides/week 1.pdf": b"%PDF", "data/notes.txt": b"", ".hidden": b"1"}
+    for name, content in mine.items():
+        write_atomically(folder / name, content)
+    said = nnlm("release", "classic").out
+    (backup,) = course.glob("backups/classic/*")
+    assert {
+        p.relative_to(backup).as_posix(): p.read_bytes() for p in backup.rglob("*") if p.is_file()
+    } == mine
+    assert all(name in said for name in (*mine, str(backup)))
+    assert files_under(folder) == released and list(folder.parent.iterdir()) == [folder]
+
+
+def test_a_release_that_cannot_be_written_leaves_the_last_one(course, nnlm, monkeypatch):
+    run_in(course, "release", "classic")
+    before = files_under(folder := course / "assignments" / "classic")
+    with editing(course / "solutions/classic/classic.ipynb") as master:
+        master["cells"][0]["source"] = "A new title"
+
+    def until_the_disk_is_full(path, content):
+        if path.name == "model.mat":
+            raise OSError(errno.ENOSPC, "No space left on device", str(path))
+        write_atomically(path, content)
+
+    monkeypatch.setattr("nnlm_course.term.release_folder.write_atomically", until_the_disk_is_full)
+    assert "No space left" in nnlm("release", "classic").err
+    assert files_under(folder) == before and list(folder.parent.iterdir()) == [folder]
+
+
+@pytest.mark.parametrize("own_rules", [None, b"*.log\r\n!*.json"])
+def test_git_sees_only_masters_data_and_settings(tmp_path, own_rules):
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    if own_rules:
+        (tmp_path / ".gitignore").write_bytes(own_rules)
+    run_in(tmp_path, "init", ".")
+    wanted = {".gitignore", "nbgrader_config.py", "course.toml", *files_under(tmp_path)}
+    wanted -= {"secret_seed.json", "gradebook.db"}
+    for name in (
+        "course.toml",
+        "in.zip",
+        "data/grades.csv",
+        "solutions/classic/kim.xlsx",
+        "ann/classic.ipynb",
+    ):
+        write_atomically(tmp_path / name, "")
+    rules = (tmp_path / ".gitignore").read_bytes()
+    run_in(tmp_path, "release", "classic")
+    listed = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=tmp_path, text=True)
+    assert set(listed.splitlines()) == wanted and "solutions/classic/classic.ipynb" in wanted
+    assert rules.startswith(own_rules or b"") and rules == (tmp_path / ".gitignore").read_bytes()
 
 
 def test_grading_against_other_data_than_was_released_is_pointed_out(course, nnlm):

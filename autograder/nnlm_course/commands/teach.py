@@ -90,9 +90,6 @@ def release(args: argparse.Namespace) -> None:
         print("  It holds the answers. Students take them in with update().")
     print(f"  For the LMS:  {out}\n  For nbgrader: {course.released(args.assignment)}")
     print(*(f"{line}\n" for line in what_is_supplied(course, args.assignment)), sep="", end="")
-    beside = [path.name for path in course.masters(args.assignment).glob("[!._]*") if path.suffix != ".ipynb"]
-    if beside:
-        print(f"Only the masters' notebooks are released, and not {', '.join(sorted(beside))}.")
     if course.collected(args.assignment):
         print(f"To bring earlier grades and feedback up to date, run: nnlm grade {args.assignment}")
 

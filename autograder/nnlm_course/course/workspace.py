@@ -9,10 +9,17 @@ from nnlm_course.course.working_folders import working_folders
 from nnlm_lab.answers.combining import read_files
 from nnlm_lab.answers.finding import work_files
 from nnlm_lab.assignment import Assignment, kit_assignments
-from nnlm_lab.files import DATA_FILE, DESCRIPTION, LEARNERS_FOLDER, kit_path, write_atomically
+from nnlm_lab.files import DATA_FILE, DESCRIPTION, LEARNERS_FOLDER, MODEL_FILE, kit_path, write_atomically
 from nnlm_lab.notebooks.ipynb import read_notebook
 from nnlm_lab.notebooks.manifest import ReleaseManifest, digest
 from nnlm_lab.notebooks.package_copy import PACKAGE, files_under, replace_package
+
+# All that is ever handed out of a data folder, or shown to git. Any other file in it may be private.
+DATA_FILES = (DATA_FILE, MODEL_FILE, "examples.npz", "experiments.json", "speeches.txt", "README.md")
+
+
+def data_files(folder: Path) -> dict[str, bytes]:
+    return {name: (folder / name).read_bytes() for name in DATA_FILES if (folder / name).is_file()}
 
 
 def kit_assignment(name: str) -> Assignment:
@@ -85,11 +92,11 @@ def assemble(
     replace_package(folder, files_under(Path(nnlm_lab.__file__).parent))
     if not (folder / DESCRIPTION).exists():
         write_atomically(folder / DESCRIPTION, assignment.description())
-    data_files = files_under(data or kit_path("data"))
-    _add_data(folder / "data", data_files)
+    files = data_files(data or kit_path("data"))
+    _add_data(folder / "data", files)
     unrecorded = {name: text for name, text in contents.items() if Path(name).stem not in record.releases}
     if added := {Path(name).stem: read_notebook(text, name) for name, text in (unrecorded | new).items()}:
-        handed_out = digest(data_files[DATA_FILE]) if DATA_FILE in data_files else ""
+        handed_out = digest(files[DATA_FILE]) if DATA_FILE in files else ""
         replace(record.add(added), data=record.data or handed_out).write(folder)
     return list(new)
 

@@ -1,8 +1,11 @@
 """Making students' notebooks from the masters, with nbgrader."""
 
 import logging
+import re
 import tempfile
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
 
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
@@ -13,6 +16,11 @@ from nnlm_course.exercises.master_code import cells_of
 from nnlm_lab.errors import KitError
 from nnlm_lab.notebooks.ipynb import Cell, notebook_bytes
 from nnlm_lab.notebooks.markers import HIDDEN_TESTS, SOLUTION, marker_counts
+from nnlm_lab.notebooks.signs import given_text
+
+# The metadata that is released. Editors keep more there, such as widgets with the solutions' outputs.
+_NOTEBOOK_KEYS = {"kernelspec", "language_info", "nnlm"}
+_CELL_KEYS = {"nbgrader", "editable", "deletable", "tags", "jupyter", "cellView", "slideshow", "raw_mimetype"}
 
 
 class _FirstError(logging.Handler):
@@ -34,8 +42,9 @@ def student_notebooks(masters: Path) -> dict[str, str]:
         source, release = (Path(scratch, step, masters.name) for step in ("source", "release"))
         source.mkdir(parents=True)
         for stem, notebook in read_assignment(masters).notebooks.items():
-            cells = [cell.stored for cell in notebook.cells]
-            (source / f"{stem}.ipynb").write_bytes(notebook_bytes(cells, notebook.metadata))
+            cells = [_for_students(cell) for cell in notebook.cells]
+            metadata = {key: value for key, value in notebook.metadata.items() if key in _NOTEBOOK_KEYS}
+            (source / f"{stem}.ipynb").write_bytes(notebook_bytes(cells, metadata))
         config = Config({"SaveCells": {"enabled": False}, "GenerateAssignment": {"no_database": True}})
         config.ClearHiddenTests.enforce_metadata = False  # An exercise for practice has a read-only check.
         converter = GenerateAssignment(coursedir=course, config=config, log=log)
@@ -46,6 +55,19 @@ def student_notebooks(masters: Path) -> dict[str, str]:
             place = next(places, masters)
             raise KitError(f"nbgrader cannot release {place}: {problem.reason or error}") from error
         return {path.name: path.read_text(encoding="utf-8") for path in sorted(release.glob("*.ipynb"))}
+
+
+def _for_students(cell: Cell) -> dict[str, Any]:
+    """nbgrader takes the solutions out of the text, but would leave the pictures that they show."""
+    stored = cell.stored | {"metadata": {k: v for k, v in cell.metadata.items() if k in _CELL_KEYS}}
+    if isinstance(pasted := stored.pop("attachments", None), dict):
+        shown = unquote(given_text(cell))
+        stored["attachments"] = {
+            name: picture
+            for name, picture in pasted.items()
+            if re.search(rf"attachment:{re.escape(unquote(name))}(?![\w.-])", shown)
+        }
+    return stored
 
 
 def _has_bad_block(cell: Cell) -> bool:

@@ -5,10 +5,11 @@ import secrets
 from pathlib import Path
 
 from nnlm_course.course.folder import FORMAT, SEED_FILE, Course
+from nnlm_course.course.git import hide_from_git
+from nnlm_course.course.workspace import data_files
 from nnlm_course.formgrader.gradebook import connect
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import kit_path, write_atomically
-from nnlm_lab.notebooks.package_copy import files_under
 
 ENGINE_CONFIG = """
 # `nbgrader autograde`, `generate_assignment` and Formgrader's buttons do what `nnlm grade` and `release` do.
@@ -17,7 +18,6 @@ from nnlm_course.nbgrader_hooks import use_engine
 
 use_engine(c)
 """
-NOT_FOR_GIT = f"/{SEED_FILE}\n/gradebook.db\n/submitted/\n/autograded/\n/feedback/\n/records/\n/results/\n"
 
 
 def make_course(root: Path) -> Course:
@@ -30,7 +30,7 @@ def make_course(root: Path) -> Course:
         f"solutions/{path.parent.name}/{path.name}": path.read_bytes()
         for path in solutions.glob("[!.]*/*.ipynb")
     }
-    files |= {f"data/{name}": content for name, content in files_under(kit_path("data")).items()}
+    files |= {f"data/{name}": content for name, content in data_files(kit_path("data")).items()}
     if (root / SEED_FILE).exists():
         raise KitError(f"{root} is a course folder already. Nothing was changed.")
     for name, content in files.items():
@@ -38,10 +38,8 @@ def make_course(root: Path) -> Course:
             raise KitError(f"{root} has a {name} of its own. Name a new folder for the course.")
     for name, content in files.items():
         write_atomically(root / name, content)
-    if not (root / ".gitignore").exists():
-        write_atomically(root / ".gitignore", NOT_FOR_GIT)
     (root / "assignments").mkdir(exist_ok=True)
-    course = Course(root.resolve())
+    hide_from_git(course := Course(root.resolve()))
     with connect(course):
         # Last, for this file makes it a course: after an interruption, the same command finishes the job.
         write_atomically(

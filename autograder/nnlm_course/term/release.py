@@ -3,22 +3,25 @@
 import io
 import tempfile
 import zipfile
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from nnlm_course.course.catalogue import read_catalogue, with_exercises
 from nnlm_course.course.folder import Course
+from nnlm_course.course.git import hide_from_git
 from nnlm_course.course.giving import taken_by
 from nnlm_course.course.lock import locked
 from nnlm_course.course.masters import remember_text
 from nnlm_course.course.solutions import write_solutions
-from nnlm_course.course.workspace import assemble
+from nnlm_course.course.workspace import DATA_FILES, assemble
 from nnlm_course.formgrader.gradebook import Gradebook, connect
 from nnlm_course.formgrader.student_notebooks import student_notebooks
 from nnlm_course.formgrader.sync_masters import follow_masters
 from nnlm_course.grading.engine import Scheme
 from nnlm_course.term.prove_release import prove_release
 from nnlm_course.term.release_checks import check_release, what_students_can_read
+from nnlm_course.term.release_folder import swap_in
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
 from nnlm_lab.notebooks.ipynb import read_notebook
@@ -29,7 +32,14 @@ README = Path(__file__).with_name("release_readme.md")
 ZIP_COMMENT = b"nnlm release"
 
 
-def release(course: Course, assignment: str, out: Path | None = None, *, solutions: bool = False) -> Path:
+def release(
+    course: Course,
+    assignment: str,
+    out: Path | None = None,
+    *,
+    solutions: bool = False,
+    say: Callable[[str], None] = print,
+) -> Path:
     """Write assignments/<assignment> and a zip of it, whose path is returned. A refusal changes neither."""
     masters, folder = course.masters(assignment), course.released(assignment)
     out = out or course.root / f"{assignment}.zip"
@@ -50,32 +60,22 @@ def release(course: Course, assignment: str, out: Path | None = None, *, solutio
         readme = README.read_text(encoding="utf-8").format(assignment=assignment, first=min(notebooks))
         write_atomically(new / "README.md", readme)
         files = files_under(new)
-    outdated = _outdated_files(folder, files)
-    with locked(course), connect(course) as db:
-        follow_masters(Gradebook(db, assignment), course)
-    write_atomically(out, _zipped(files, assignment))
-    # File by file, as Windows cannot move or remove a folder that any program has open.
-    for path in outdated:
-        path.unlink()
-    for name, content in files.items():
-        if not (folder / name).exists():
-            write_atomically(folder / name, content)
+    with locked(course):
+        hide_from_git(course)
+        with connect(course) as db:
+            follow_masters(Gradebook(db, assignment), course)
+        moved = swap_in(course, assignment, files)
+        write_atomically(out, _zipped(files, assignment))
+    for sentence in (*moved, *_left_out(course, masters)):
+        say(sentence)
     return out
 
 
-def _outdated_files(folder: Path, files: dict[str, bytes]) -> list[Path]:
-    """The files of the last release that differ from `files`. It is an error if one cannot be removed."""
-    outdated = [
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and path.read_bytes() != files.get(path.relative_to(folder).as_posix())
-    ]
-    for path in outdated:
-        try:
-            path.replace(path)  # This changes nothing, but Windows refuses it for an open file.
-        except PermissionError as error:
-            raise KitError(f"{path} is open in another program. Close it, and release again.") from error
-    return outdated
+def _left_out(course: Course, masters: Path) -> list[str]:
+    others = [path for path in masters.glob("[!._]*") if path.suffix != ".ipynb"]
+    others += [path for path in course.data.glob("[!.]*") if path.name not in DATA_FILES]
+    names = ", ".join(sorted(path.relative_to(course.root).as_posix() for path in others))
+    return [f"Only the masters' notebooks and the kit's data are released, and not {names}."] if names else []
 
 
 def what_is_supplied(course: Course, assignment: str) -> list[str]:

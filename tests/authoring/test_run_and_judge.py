@@ -45,7 +45,10 @@ def run(answer, first, rest):
 class Forgetful(Mean):
     def add(self, x):
         return (self.total + x) / 2
-mistakes = {"it forgets earlier calls": Forgetful}
+class Newest(Mean):
+    def add(self, x):
+        return x
+mistakes = {"it forgets earlier calls": [Forgetful, Newest]}
 """
 LAST = """
 def cases(rng):
@@ -126,6 +129,7 @@ ANSWERS = [
         "changed_argument",
         "",
     ),
+    (mean("return x * 1"), "failed", "it forgets earlier calls", ""),
     (mean("return self.totl"), "failed", None, "in Mean.add"),
     (mean("raise NotImplementedError()"), "unattempted", None, ""),
     ("def size():\n    return 123_000 + 456", "passed", None, ""),

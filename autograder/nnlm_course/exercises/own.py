@@ -110,7 +110,8 @@ def declare(reference: Function, answer: MasterCell, test: MasterCell, names: di
         return OwnExercise(exercise, answer, test, own)
     if "tolerance" in own:
         raise test.fault("`tolerance` is for a question, which has no arguments. Write a `judge` instead.")
-    if not all(map(callable, mistakes.values())):
+    forms = {text: each if isinstance(each, list) else [each] for text, each in mistakes.items()}
+    if not all(each and all(map(callable, each)) for each in forms.values()):
         raise test.fault("`mistakes` must be a dict from each message to a wrong function or class.")
     if "cases" not in own:
         raise test.fault(f"it has no cases. {_HOW}.")
@@ -127,12 +128,14 @@ def declare(reference: Function, answer: MasterCell, test: MasterCell, names: di
 
     docs = "\n".join(each.__doc__ or "" for each in (own.get("run"), reference) if each)
     returns = re.search(r"^\s*returns:\s*(\S.*)", docs, re.M | re.I)
+    members = returns and re.search(r"\((`\w+`(?:, `\w+`)+)\)", returns[1])  # As in (`dq`, `dk`, `dv`).
     exercise = Exercise(
         reference,
         returns[1].rstrip(". ") if returns else "what the exercise describes",
         cases,
         hints,
-        [mistake(text, as_sentence(text), "", form) for text, form in mistakes.items()],
+        [mistake(text, as_sentence(text), "", *each) for text, each in forms.items()],
+        parts=re.findall(r"\w+", members[1]) if members and "run" not in own else (),
         run=_source_for_students("run", test) if "run" in own else "",
         judge=_source_for_students("judge", test) if "judge" in own else "",
     )

@@ -104,11 +104,11 @@ def _prove_result(own: OwnExercise, result: Any, arguments: list[Any], where: st
 
 
 def _prove_mistakes(own: OwnExercise, exam: Exam) -> None:
-    for mistake in own.exercise.mistakes:
-        verdict, about = _verdict(mistake.forms[0], exam), f'the mistake "{mistake.id}"'
+    for mistake, form in ((each, form) for each in own.exercise.mistakes for form in each.forms):
+        verdict, about = _verdict(form, exam), f'the mistake "{mistake.id}"'
         if verdict.status == "passed":
             hidden = (cases_of_seed(own.exercise, seed) for seed in range(MISTAKE_SEEDS))
-            failed = sum(_verdict(mistake.forms[0], each).status != "passed" for each in hidden)
+            failed = sum(_verdict(form, each).status != "passed" for each in hidden)
             raise own.test.fault(
                 f"{about} passes all the visible cases, and fails the hidden ones for {failed} of "
                 f"{MISTAKE_SEEDS} seeds. Make it wrong, or have `cases` always give an input that shows it."

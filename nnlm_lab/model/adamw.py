@@ -10,7 +10,7 @@ from nnlm_lab.errors import KitError
 from nnlm_lab.model.settings import ModernSettings
 from nnlm_lab.model.training import History
 
-_SQUARES_KEPT = 0.999  # Adam's β₂. Its β₁ is the momentum.
+_SQUARES_KEPT = 0.999
 _EPSILON = 1e-8
 
 
@@ -30,31 +30,41 @@ class ShuffledBatches:
             yield self._inputs[:, cases], self._targets[cases]
 
 
+class _FadingMean:
+    """A weighted mean of all the arrays so far. Each weighs `kept` times as much as the one after it."""
+
+    def __init__(self, like: Array, kept: float) -> None:
+        self._mean, self._kept, self._total_weight = np.zeros_like(like), kept, 0.0
+
+    def add(self, values: Array) -> Array:
+        self._total_weight = self._kept * self._total_weight + 1
+        self._mean += (values - self._mean) / self._total_weight
+        return self._mean
+
+
 class AdamW:
-    """Loshchilov and Hutter's update. Biases are not decayed, and the rate falls evenly to 0 over the run."""
+    """Loshchilov and Hutter's update. Biases are not decayed, and the rate falls evenly to 0 over the run.
+
+    Students get this file, and write `adamw_step`. So this keeps another state than the published formulas.
+    """
 
     def __init__(self, params: Params, settings: ModernSettings, batches_per_epoch: int) -> None:
         if settings.momentum >= 1:
             raise KitError("AdamW needs a momentum below 1.")
         self._params, self._settings = params, settings
-        self._means = {name: np.zeros_like(weights) for name, weights in params.items()}
-        self._squares = {name: np.zeros_like(weights) for name, weights in params.items()}
+        self._means = {name: _FadingMean(weights, settings.momentum) for name, weights in params.items()}
+        self._squares = {name: _FadingMean(weights, _SQUARES_KEPT) for name, weights in params.items()}
         self._steps, self._done = settings.epochs * batches_per_epoch, 0
 
     def update(self, gradients: Params) -> None:
         """Change `params` in place. The gradients may be sums or means: their scale cancels."""
         rate = self._settings.learning_rate * max(1 - self._done / self._steps, 0)
         self._done += 1
-        momentum = self._settings.momentum
-        # Both averages start at 0, so at first they are too small by a known factor.
-        correction = math.sqrt(1 - _SQUARES_KEPT**self._done) / (1 - momentum**self._done)
         for name, weights in self._params.items():
-            gradient, mean, square = gradients[name], self._means[name], self._squares[name]
-            mean += (1 - momentum) * (gradient - mean)
-            square += (1 - _SQUARES_KEPT) * (gradient**2 - square)
+            usual_size = np.sqrt(self._squares[name].add(gradients[name] ** 2)) + _EPSILON
             if not name.endswith("bias"):
                 weights *= 1 - rate * self._settings.weight_decay
-            weights -= rate * correction * mean / (np.sqrt(square) + _EPSILON)
+            weights -= rate * self._means[name].add(gradients[name]) / usual_size
 
 
 class BestEpoch:

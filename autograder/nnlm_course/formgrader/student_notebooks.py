@@ -65,7 +65,7 @@ def _for_students(cell: Cell) -> dict[str, Any]:
         stored["attachments"] = {
             name: picture
             for name, picture in pasted.items()
-            if re.search(rf"attachment:{re.escape(unquote(name))}(?![\w.-])", shown)
+            if re.search(rf"""(?m)attachment:{re.escape(unquote(name))} *(?:[)"'>]|$)""", shown)
         }
     return stored
 

@@ -14,6 +14,15 @@ DOCS = (Path(__file__).parents[1] / "docs" / "authoring.md").read_text(encoding=
 LEAKY = "return np.where(z > 0, z, slope * z)"
 CASES = "def cases(rng):\n    return [(rng.normal(size=(4, 5)), rng.uniform(0.1, 0.3)) for _ in range(3)]\n"
 FLAT = 'mistakes = {"the negative side is flat": lambda z, slope: np.maximum(z, 0)}\n'
+RELU_BACK = """
+def cases(rng):
+    shapes = [(4, 5), (2, 7), (6, 3)]
+    return [(np.maximum(rng.normal(size=shape), 0), rng.normal(size=shape)) for shape in shapes]
+mistakes = {
+    "units that are off pass the derivative back too": lambda h, deriv: deriv * (h >= 0),
+    "it uses the logistic's slope": lambda h, deriv: deriv * h * (1 - h),
+}
+"""
 
 
 def blocks(language):
@@ -29,7 +38,10 @@ def tagged(id, source, points=None):
 
 def documented_cells():
     found = re.findall(r"with the id `(\w+)`(?: and (\d) points)?:\n\n```python\n(.*?)\n```", DOCS, re.S)
-    return [tagged(id, source, int(points) if points else None) for id, points, source in found]
+    cells = [tagged(id, source, int(points) if points else None) for id, points, source in found]
+    return cells + exercise(
+        "relu_derivative", "return deriv * (layer_state > 0)", RELU_BACK, "layer_state, deriv"
+    )
 
 
 def add_documented(course):

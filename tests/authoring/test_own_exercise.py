@@ -20,7 +20,6 @@ from own_exercises import (
     LEAKY,
     add_documented,
     answer,
-    blocks,
     exercise,
     handed_out,
     in_folder,
@@ -54,7 +53,8 @@ def test_a_release_holds_no_solution_and_no_mistakes_code(documented):
         everything = b"".join(map(release.read, release.namelist()))
     assert b"the bias is added after the ReLU" in everything
     assert not [code for code in SECRETS if code.encode() in everything]
-    assert all(code in "".join(blocks("python")) for code in SECRETS)
+    master = (documented[0] / "solutions" / "from_scratch" / "2_forward.ipynb").read_text("utf-8")
+    assert all(code in master for code in SECRETS)
 
 
 def test_a_given_exercise_comes_with_its_code_and_gives_no_other_away(documented, folder):

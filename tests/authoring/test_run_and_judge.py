@@ -8,23 +8,12 @@ import pytest
 
 import notebook_edits as edits
 from courses import editing
-from own_exercises import exercise, handed_out, in_folder, tagged, write_master
+from own_exercises import blocks, exercise, handed_out, in_folder, tagged, write_master
 
 pytestmark = pytest.mark.slow
 
-DROPOUT = """
-def cases(rng):
-    return [(rng.uniform(1, 2, (40, 50)), rng.uniform(0.2, 0.4), int(rng.integers(10**6)))]
-def run(answer, state, p, seed):
-    return answer(state, p, np.random.default_rng(seed))
-MARGIN = 0.06
-def judge(result, state, p, seed):
-    if abs(np.mean(result == 0) - p) > MARGIN:
-        return "the share of zeros is not p"
-    if not np.allclose(result[result != 0], state[result != 0] / (1 - p)):
-        return "the units that are kept have the wrong size"
-mistakes = {"it does not scale": lambda state, p, rng: state * (rng.random(state.shape) >= p)}
-"""
+(DOCUMENTED,) = [block for block in blocks("python") if "def judge" in block]
+DROPOUT = "MARGIN = 0.06\n" + DOCUMENTED.replace("> 0.06", "> MARGIN")
 MEAN = """class Mean:
     def __init__(self, total):
         self.total, self.count = total, 1
@@ -215,8 +204,8 @@ FAULTS = {
     "rarely rejects": (changed("MARGIN = 0.06", "MARGIN = 0.032"), "one of the 200"),
     "accepts a mistake": (changed("if not np.allclose", "if False and np.allclose"), "for 0 of 100 seeds"),
     "True": (changed('wrong size"\n', 'wrong size"\n    return True\n'), "Return None if right"),
-    "judge raises": (changed("np.mean(", "np.maen("), "line 10: AttributeError"),
-    "run raises": (changed("np.random.default", "np.default"), "line 7: AttributeError"),
+    "judge raises": (changed("np.mean(", "np.maen("), "line 13: AttributeError"),
+    "run raises": (changed("np.random.default", "np.default"), "line 9: AttributeError"),
     "judge's arguments": (
         changed("judge(result, state, p, seed)", "judge(result, state, p, seed, more)"),
         "`judge` must take",

@@ -16,7 +16,8 @@ _LOG_LINES = 10
 Show = Callable[[int, str, str], None]
 
 
-def training_bar(batches: int, *, quiet: bool) -> AbstractContextManager[Show]:
+def training_bar(batches: int, *, quiet: bool = False) -> AbstractContextManager[Show]:
+    """`with training_bar(n) as show:` gives a function to call as `show(done, title, losses)`."""
     if quiet or not batches:
         return nullcontext(lambda done, epoch, losses: None)
     # Asking IPython itself would make every command wait for its import.

@@ -8,13 +8,15 @@ import json
 import subprocess
 import tempfile
 import tokenize
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
-from nnlm_course.course.workspace import assemble
+from nnlm_course.course.catalogue import read_catalogue
+from nnlm_course.course.workspace import SPEECH_FILES, SPEECHES, assemble
 from nnlm_course.exercises.catalogue import NOTEBOOKS
 from nnlm_lab.assignment import Assignment
 from nnlm_lab.errors import KitError
@@ -61,10 +63,11 @@ def executed(root: Path, path: Path) -> nbformat.NotebookNode:
     """A notebook after a run from top to bottom, in a working folder with its neighbours."""
     notebook = nbformat.read(path, 4)
     metadata = notebook.metadata.copy()
+    exercises = read_catalogue(root / "solutions" / path.parent.name).for_students
     with tempfile.TemporaryDirectory() as folder:
         assemble(
             Path(folder),
-            Assignment.read(path.parent),
+            replace(Assignment.read(path.parent), exercises=exercises),
             {other.name: other.read_bytes() for other in path.parent.glob("*.ipynb")},
             root / "data",
         )
@@ -108,6 +111,8 @@ def _inputs(root: Path, master: Path) -> str:
     texts += [
         sha256(path) for pattern in ("data/*.json", "data/*.mat") for path in sorted(root.glob(pattern))
     ]
+    if any(SPEECHES in cell.source for cell in _code_cells(nbformat.read(master, 4))):
+        texts += [sha256(root / "data" / name) for name in SPEECH_FILES]
     return hashlib.sha256(json.dumps(texts).encode()).hexdigest()
 
 

@@ -59,7 +59,8 @@ def _fill(top: Path, assignment: str, solved: bool) -> Path:
     masters = kit_notebooks(assignment, solved=True) if solved else None
     # A learner who put one assignment on other data gets that data in the next, too.
     begun = [data for name in ASSIGNMENTS if ((data := top / name / "data") / DATA_FILE).exists()]
-    follows = begun and not solved and not (folder / "data").exists()
+    uses_ngrams = any(b"load_data" in text for text in notebooks.values())
+    follows = begun and uses_ngrams and not solved and not (folder / "data").exists()
     is_new = not folder.exists()
     added = assemble(folder, kit_assignment(assignment), notebooks, begun[0] if follows else None, masters)
     if is_new:  # A folder that is there already may be an instructor's release.

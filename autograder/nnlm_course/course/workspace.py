@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import nnlm_lab
+from nnlm_course.course.catalogue import read_catalogue
 from nnlm_course.course.working_folders import working_folders
 from nnlm_lab.answers.combining import read_files
 from nnlm_lab.answers.finding import work_files
@@ -14,8 +15,10 @@ from nnlm_lab.notebooks.ipynb import read_notebook
 from nnlm_lab.notebooks.manifest import ReleaseManifest, digest
 from nnlm_lab.notebooks.package_copy import PACKAGE, files_under, replace_package
 
+SPEECHES = "speeches.txt"
+SPEECH_FILES = (SPEECHES, "gpt.npz", "three_words.npz")  # A running text, and the models trained on it.
 # All that is ever handed out of a data folder, or shown to git. Any other file in it may be private.
-DATA_FILES = (DATA_FILE, MODEL_FILE, "examples.npz", "experiments.json", "speeches.txt", "README.md")
+DATA_FILES = (DATA_FILE, MODEL_FILE, "examples.npz", "experiments.json", "README.md", *SPEECH_FILES)
 
 
 def data_files(folder: Path) -> dict[str, bytes]:
@@ -23,7 +26,9 @@ def data_files(folder: Path) -> dict[str, bytes]:
 
 
 def kit_assignment(name: str) -> Assignment:
-    return next(each for each in kit_assignments() if each.name == name)
+    """As it is released, with the exams of the exercises that its masters declare."""
+    released = next(each for each in kit_assignments() if each.name == name)
+    return replace(released, exercises=read_catalogue(kit_path("solutions") / name).for_students)
 
 
 def kit_notebooks(assignment: str, *, solved: bool = False) -> dict[str, bytes]:
@@ -93,6 +98,8 @@ def assemble(
     if not (folder / DESCRIPTION).exists():
         write_atomically(folder / DESCRIPTION, assignment.description())
     files = data_files(data or kit_path("data"))
+    if not any(SPEECHES.encode() in text for text in contents.values()):  # They are large.
+        files = {name: content for name, content in files.items() if name not in SPEECH_FILES}
     _add_data(folder / "data", files)
     unrecorded = {name: text for name, text in contents.items() if Path(name).stem not in record.releases}
     if added := {Path(name).stem: read_notebook(text, name) for name, text in (unrecorded | new).items()}:

@@ -2,8 +2,11 @@
 
 import ast
 import builtins
+import io
 import symtable
+import warnings
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import redirect_stdout
 from functools import cache, partial
 from types import CodeType
 from typing import Any
@@ -61,7 +64,8 @@ def objection(judge: str, result: Any, model: Any, arguments: list[Any]) -> str 
     try:
         if isinstance(model, np.ndarray) and isinstance(result, list | tuple):
             result = np.array(result)
-        cause = defined("judge", judge, {})(result, *arguments)
+        with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+            cause = defined("judge", judge, {})(result, *arguments)
     except Exception:  # A judge is written for results of the right form.
         return ""
     return cause if cause is None or isinstance(cause, str) else ""

@@ -13,7 +13,7 @@ from own_exercises import blocks, exercise, handed_out, in_folder, tagged, write
 pytestmark = pytest.mark.slow
 
 (DOCUMENTED,) = [block for block in blocks("python") if "def judge" in block]
-DROPOUT = "MARGIN = 0.06\n" + DOCUMENTED.replace("> 0.06", "> MARGIN")
+DROPOUT = "MARGIN = 0.06\n" + DOCUMENTED.replace("> 0.06", "> MARGIN + bool(print(p))")
 MEAN = """class Mean:
     def __init__(self, total):
         self.total, self.count = total, 1

@@ -20,7 +20,7 @@ _HOMES = {
     "context_ids": "model.vocabulary",
     "data_path": "model.data",
     "earlier_answers": "student.earlier",
-    "example": "student.examples",
+    "example": "student.example",
     "example_contexts": "model.vocabulary",
     "example_words": "model.vocabulary",
     "hand_in": "student.hand_in",

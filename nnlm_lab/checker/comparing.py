@@ -11,12 +11,12 @@ import numpy as np
 
 from nnlm_lab.arrays import Array
 from nnlm_lab.checker.codec import MAX_DEPTH, MAX_ITEMS, MAX_VALUES, encode
+from nnlm_lab.language import _
 
 # Loose enough for float32 and for tanh forms in the tails. The second is a share of the largest entry.
 RELATIVE_TOLERANCE = 1e-4
 SCALE_TOLERANCE = 1e-5
 
-RESULT = "the result"
 _WEIGHTS = np.cos(np.arange(MAX_VALUES))
 
 
@@ -24,10 +24,18 @@ _WEIGHTS = np.cos(np.arange(MAX_VALUES))
 class Part:
     """One array, number or word of a result: its expected and its actual value."""
 
-    label: str
     expected: Any
     actual: Any
-    member: str = RESULT  # What it has in common with the same part of a list's other items.
+    member: str = ""  # Its name in a tuple or a dict. The items of a list have the same members.
+    item: int | None = None  # Its place in a list.
+
+    @property
+    def label(self) -> str:
+        if self.item is None:
+            return f"`{self.member}`" if self.member else _("the result")
+        if self.member:
+            return _("`{member}` of item {item}", member=self.member, item=self.item)
+        return _("item {item}", item=self.item)
 
     @property
     def numeric(self) -> bool:
@@ -76,12 +84,12 @@ def agreement(expected: Array, actual: Array) -> Array:
 
 
 def parts(
-    expected: Any, actual: Any, names: Sequence[str] = (), label: str = RESULT, member: str = RESULT
+    expected: Any, actual: Any, names: Sequence[str] = (), member: str = "", item: int | None = None
 ) -> Iterator[Part]:
     """Walk two results side by side, as far down as their structures agree."""
     if isinstance(expected, dict) and isinstance(actual, dict) and expected.keys() == actual.keys():
         for key in expected:
-            yield from parts(expected[key], actual[key], (), f"the entry {key!r}", f"the entry {key!r}")
+            yield from parts(expected[key], actual[key], (), f"{member or 'result'}[{key!r}]", item)
     elif (
         isinstance(expected, list | tuple)
         and isinstance(actual, list | tuple)
@@ -89,15 +97,20 @@ def parts(
     ):
         for index, pair in enumerate(zip(expected, actual, strict=True)):
             if isinstance(expected, list):
-                yield from parts(*pair, names, f"item {index}", member)
+                yield from parts(*pair, names, member, index if item is None else item)
             else:
-                name = f"`{names[index]}`" if len(names) == len(expected) else f"member {index}"
-                inner = (name, name) if label == RESULT else (f"{name} of {label}", f"each {name}")
-                yield from parts(*pair, (), *inner)
+                name = names[index] if len(names) == len(expected) else f"{member or 'result'}[{index}]"
+                yield from parts(*pair, (), name, item)
     elif isinstance(expected, np.ndarray | int | float):
-        yield Part(label, np.asarray(expected), _as_numbers(actual), member)
+        yield Part(np.asarray(expected), _as_numbers(actual), member, item)
     else:
-        yield Part(label, expected, actual, member)
+        yield Part(expected, actual, member, item)
+
+
+def listed(members: list[str]) -> str:
+    """Members of a result, as the subject of a sentence."""
+    *some, last = (f"`{member}`" if member else _("the result") for member in members)
+    return _("{some} and {last}", some=", ".join(some), last=last) if some else last
 
 
 def same(expected: Any, actual: Any) -> bool:

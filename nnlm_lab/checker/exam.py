@@ -8,8 +8,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from nnlm_lab.checker.codec import decode
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DESCRIPTION
@@ -49,6 +47,10 @@ class Case:
         return decode(self.result)
 
     @property
+    def hidden(self) -> bool:
+        return self.slack > 1
+
+    @property
     def long(self) -> bool:
         """Whether the result is too long to be stored for each known mistake as well."""
         return "long" in self.traits
@@ -56,13 +58,15 @@ class Case:
 
 @dataclass(frozen=True)
 class KnownMistake:
-    """What one wrong implementation gives on each case, with None where it happens to be right."""
+    """What one wrong implementation gives on each visible case, with None where it happens to be right."""
 
     id: str
     cause: str
     advice: str
     evidence: str
     outcomes: list[dict[str, Any] | None]
+    fields: dict[str, Any] = field(default_factory=dict)  # The values in `evidence`.
+    piece: str = ""  # The earlier exercise whose mistake it is, if it is made within this one.
 
     @cached_property
     def values(self) -> dict[int, Any]:
@@ -86,6 +90,7 @@ class Exam:
     words: dict[str, str] = field(default_factory=dict)  # Its own names for sizes, and for a list's "items".
     doubles: dict[str, list[str]] = field(default_factory=dict)  # Pairs of mistakes, by their fingerprints.
     given: int = 0  # How many statements its blank has, besides the docstring and the `raise`.
+    others: list[str] = field(default_factory=list)  # The names of the other exercises.
     run: str = ""  # Source that defines `run`, if the answer is used through it. See `custom`.
     judge: str = ""  # Source that defines `judge`, if that decides in place of the comparison.
     in_place: list[int] = field(default_factory=list)  # The arguments of `run` that the solution changes too.
@@ -102,7 +107,8 @@ class Exam:
 
     def inputs(self) -> dict[str, Any]:
         """All that a student's process is given: the inputs."""
-        return {"name": self.name, "cases": [case.arguments for case in self.cases], "run": self.run}
+        cases = [case.arguments for case in self.cases]
+        return {"name": self.name, "cases": cases, "run": self.run, "others": self.others}
 
     @property
     def is_plain(self) -> bool:
@@ -112,9 +118,6 @@ class Exam:
     def arguments(self, index: int) -> dict[str, Any]:
         return dict(zip(self.parameters, decode(self.cases[index].arguments), strict=False))
 
-    def describe_case(self, index: int) -> str:
-        return ", ".join(f"{name} {_describe(value)}" for name, value in self.arguments(index).items())
-
 
 def syllabus(course: Mapping[str, Any] | None = None) -> dict[str, Entry]:
     """Every exercise, in teaching order.
@@ -123,6 +126,11 @@ def syllabus(course: Mapping[str, Any] | None = None) -> dict[str, Entry]:
     """
     course, kits = _released() if course is None else course, _kits_syllabus()
     return {name: Entry(each.get("notebook", ""), False, False) for name, each in course.items()} | kits
+
+
+def exam_names(course: Mapping[str, Any] | None = None) -> set[str]:
+    """The exercises that have an exam: the kit's, and those of `course`, which is as for `stored_exam`."""
+    return {*_kits_syllabus(), *(_released() if course is None else course)}
 
 
 def stored_exam(name: str, course: Mapping[str, Any] | None = None) -> Exam:
@@ -162,18 +170,3 @@ def _kits_syllabus() -> dict[str, Entry]:
 @cache
 def _kits_exam(name: str) -> Exam:
     return Exam.from_json(json.loads((STORED / f"{name}.json").read_bytes()))
-
-
-def _describe(value: Any) -> str:
-    if isinstance(value, np.ndarray):
-        readable = value.dtype.kind == "i" and value.size <= 20
-        return f"= {value.tolist()}" if readable else f"of shape {value.shape}"
-    if (
-        isinstance(value, list)
-        and 1 < len(value) <= 20
-        and all(isinstance(item, str) and item.isalpha() for item in value)
-    ):
-        return f"= {' '.join(value)!r}.split()"
-    if isinstance(value, dict | tuple | list | set) and (len(text := repr(value)) > 80 or "array(" in text):
-        return f"with {len(value)} items"
-    return "a smooth function" if callable(value) else f"= {value!r}"

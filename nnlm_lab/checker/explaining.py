@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import permutations
 from typing import Any
 
 import numpy as np
 
 from nnlm_lab.checker.codec import MAX_ITEMS, MAX_VALUES, encode
-from nnlm_lab.checker.comparing import RESULT, Part, fingerprint, parts, same
+from nnlm_lab.checker.comparing import Part, fingerprint, listed, parts, same
 from nnlm_lab.checker.exam import KnownMistake
 from nnlm_lab.checker.quantities import quantities
 from nnlm_lab.checker.relations import (
@@ -23,7 +23,8 @@ from nnlm_lab.checker.relations import (
     reordering,
     wrong_terms,
 )
-from nnlm_lab.checker.trial import Diagnosis, Trial
+from nnlm_lab.checker.trial import Diagnosis, Trial, both
+from nnlm_lab.language import _
 
 # For each member of a result, such as "delta" or "distance": its parts in all cases, each with its case.
 Members = dict[str, list[tuple[int, Part]]]
@@ -39,7 +40,7 @@ def known_mistake(trials: list[Trial]) -> Diagnosis | None:
             if _matches(mistake, compared):
                 # Other code may raise the same errors, so a spot is worth having.
                 vague = any(trial.error for trial in compared)
-                return Diagnosis(mistake.id, mistake.cause, mistake.advice, mistake.evidence, vague=vague)
+                return replace(Diagnosis.of(mistake), vague=vague)
     return None
 
 
@@ -70,7 +71,7 @@ def _overflow_alike(one: Any, other: Any) -> bool:
 
 def members_swapped(trials: list[Trial]) -> Diagnosis | None:
     """The members of a tuple, or of each tuple in a list, in another order. There may be a second mistake."""
-    if any(trial.error for trial in trials):
+    if any(trial.error for trial in trials) or all(trial.right or trial.case.edge for trial in trials):
         return None
     count, fits = len(trials[0].exam.parts), all(map(_has_right_form, trials))
     for order in list(permutations(range(count)))[1:] if count <= 3 else []:
@@ -82,23 +83,23 @@ def members_swapped(trials: list[Trial]) -> Diagnosis | None:
         ]
         if not all(map(_has_right_form, others)):
             continue
-        advice = f"It should return {trials[0].exam.returns}."
-        swap = Diagnosis("members_swapped", "it returns its results in the wrong order.", advice)
+        cause = _("it returns its results in the wrong order.")
+        advice = _("The order is: {names}.", names=", ".join(trials[0].exam.parts))
+        swap = Diagnosis("members_swapped", cause, advice)
         if all(trial.right for trial in others):
             return swap
         also = known_mistake(others) or combination(others)
         if also and also.single:
             return Diagnosis(
                 f"{swap.id}_and_{also.id}",
-                f"{swap.cause} Also, {also.cause}",
+                both(cause, also.cause),
                 f"{advice}\n{also.advice}",
-                general=f"{swap.cause} Also, {also.general or also.cause}",
+                general=both(cause, also.general or also.cause),
                 single=False,
             )
         if not fits:
-            return replace(
-                swap, advice=f"{advice}\nThere is more to find after that.", single=False, vague=True
-            )
+            more = _("There is more to find after that.")
+            return replace(swap, advice=f"{advice}\n{more}", single=False, vague=True)
     return None
 
 
@@ -132,15 +133,13 @@ def combination(trials: list[Trial]) -> Diagnosis | None:
 
 
 def _double(ordinary: list[Trial]) -> Diagnosis | None:
-    """Two known mistakes at once. Their fingerprints are of the visible cases."""
-    exam, visible = ordinary[0].exam, [trial for trial in ordinary if trial.case.slack == 1]
-    ids = (
-        []
-        if any(trial.error for trial in visible)
-        else exam.doubles.get(fingerprint([t.value for t in visible]))
-    )
-    both = [next(mistake for mistake in exam.mistakes if mistake.id == id) for id in ids or []]
-    return _Explanation(both, {}, []).diagnosis() if both else None
+    """Two known mistakes at once."""
+    if any(trial.error for trial in ordinary):
+        return None
+    exam = ordinary[0].exam
+    ids = exam.doubles.get(fingerprint([trial.value for trial in ordinary]), [])
+    pair = [next(mistake for mistake in exam.mistakes if mistake.id == id) for id in ids]
+    return _Explanation(pair, {}, []).diagnosis() if pair else None
 
 
 def with_fixed_context(trials: list[Trial]) -> Diagnosis | None:
@@ -150,7 +149,7 @@ def with_fixed_context(trials: list[Trial]) -> Diagnosis | None:
     found = is_split and (known_mistake(usual) or combination(usual))
     if not found or not found.single or found.vague:
         return None
-    advice = f"{found.advice}\nWith contexts of other lengths, more goes wrong."
+    advice = found.advice + "\n" + _("With contexts of other lengths, more goes wrong.")
     return replace(found, id=f"{found.id}_and_more", advice=advice, single=False, vague=True)
 
 
@@ -167,7 +166,7 @@ def is_nearly_right(trials: list[Trial]) -> bool:
 
 def _matches(mistake: KnownMistake, trials: list[Trial]) -> bool:
     pairs = [(trial, mistake.outcomes[trial.index]) for trial in trials if not trial.case.long]
-    wrong = [outcome for _, outcome in pairs if outcome]
+    wrong = [outcome for trial, outcome in pairs if outcome]
     # Wrong values identify a mistake. An error alone must name the same sizes too.
     has_values = any("value" in outcome for outcome in wrong)
     return bool(wrong) and all(trial.agrees_with(outcome, any_error=has_values) for trial, outcome in pairs)
@@ -190,10 +189,15 @@ class _Explanation:
         ids = [each.id for each in self.mistakes] + [
             "negated" if each is WRONG_SIGN and self.cost > 1 else each.id for each in self.relations
         ]
-        advice = [each.advice for each in self.mistakes] + list(map(self._advice, self.relations))
+        advice = [Diagnosis.of(each).advice for each in self.mistakes] + list(
+            map(self._advice, self.relations)
+        )
         if self.unexplained:
             advice.append(
-                f"That does not explain {_listed(list(self.unexplained))}, so there may be more to find."
+                _(
+                    "That does not explain {parts}, so there may be more to find.",
+                    parts=listed(list(self.unexplained)),
+                )
             )
         lines = "\n".join(dict.fromkeys(filter(None, advice)))
         # Among many members, or if it is a loose one, a relation does not say which step is at fault.
@@ -208,23 +212,20 @@ class _Explanation:
         )
 
     def _cause(self, *, general: bool) -> str:
-        phrases = defaultdict(list)
+        causes = [Diagnosis.of(mistake).cause for mistake in self.mistakes]
         for relation, members in self.relations.items():
-            subject = RESULT if members == self.members else _listed(members)
+            subject = listed([""] if members == self.members else members)
             if general and len(self.members) > 1:
-                subject = "some or all of the result"
-            phrases[subject].append(general and relation.general or relation.phrase)
-        sentences = [f"{subject} came out {', and also '.join(found)}." for subject, found in phrases.items()]
-        return " Also, ".join([*(mistake.cause for mistake in self.mistakes), *sentences])
+                subject = _("some or all of the result")
+            causes.append(relation.about(subject, general=general))
+        return reduce(both, causes)
 
     def _advice(self, relation: Relation) -> str:
         if relation is TRANSPOSED and len(self.members) > 2:
-            return "Check the step that makes it: the order of the arguments or factors, and each transpose."
-        return relation.advice
-
-
-def _listed(members: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(members[:-1]), members[-1]]))
+            return _(
+                "Check the step that makes it: the order of the arguments or factors, and each transpose."
+            )
+        return _(relation.advice, **relation.fields)
 
 
 class _Comparison:
@@ -260,8 +261,9 @@ class _Comparison:
         mistakes: list[KnownMistake] = []
         matches = list(self._partial_matches())
         while len(mistakes) < 2 and (useful := [each for each in matches if each[1] <= set(left)]):
-            mistake, explained, _ = min(useful, key=lambda each: (-len(each[1]), each[2]))
-            mistakes += [mistake] * all(mistake.id != other.id for other in mistakes)
+            mistake, explained = min(useful, key=lambda each: (-len(each[1]), each[2]))[:2]
+            if all(mistake.id != other.id for other in mistakes):
+                mistakes.append(mistake)
             left = [member for member in left if member not in explained]
         relations: dict[Relation, list[str]] = defaultdict(list)
         for member in list(left):
@@ -290,7 +292,7 @@ class _Comparison:
         for mistake in self._exam.mistakes:
             members = self._members(mistake)
             wrong = [member for member in members if self._differs(mistake, member)]
-            given = {member for member in wrong if not any(part.flaw for _, part in members[member])}
+            given = {member for member in wrong if not any(part.flaw for case, part in members[member])}
             others = set(wrong) - given
             # A mistake that would spoil a member which is right cannot be there.
             if (
@@ -310,7 +312,7 @@ class _Comparison:
         if mistake is None:
             return False
         return member not in self._plain or any(
-            part.flaw and part.member in (member, RESULT)
+            part.flaw and part.member in (member, "")
             for trial in self._trials
             if trial.index in mistake.values
             for part in parts(trial.case.expected, mistake.values[trial.index], self._exam.parts)
@@ -332,10 +334,10 @@ class _Comparison:
         return members if not mistake or any(trial.index in values for trial in self._trials) else {}
 
     def _relate(self, found: list[tuple[int, Part]], *, known: bool) -> list[Relation] | None:
-        if not any(part.flaw for _, part in found):
+        if not any(part.flaw for case, part in found):
             return []
         if not all(
-            part.numeric and max(part.actual.size, part.expected.size) <= MAX_VALUES for _, part in found
+            part.numeric and max(part.actual.size, part.expected.size) <= MAX_VALUES for case, part in found
         ):
             return None
         pairs = [Pair(part.expected.astype(float), part.actual.astype(float), case) for case, part in found]

@@ -130,6 +130,10 @@ def whole_numbers(function: Callable[..., Any]) -> list[int]:
     return sorted({item for item in flat if type(item) is int and abs(item) < 10**6})
 
 
+def uses_caret(function: Callable[..., Any]) -> bool:
+    return any(isinstance(node, ast.BitXor) for node in _nodes(function))
+
+
 def _nodes(function: Callable[..., Any]) -> list[ast.AST]:
     code = getattr(inspect.unwrap(function), "__code__", None)
     return list(ast.walk(tree)) if isinstance(code, CodeType) and (tree := definition(code)) else []

@@ -11,7 +11,7 @@ from nnlm_lab.checker.custom import as_sentence, odd_values
 from nnlm_lab.checker.errors import from_error
 from nnlm_lab.checker.evidence import call_line, error_lines, symptom
 from nnlm_lab.checker.explaining import known_mistake
-from nnlm_lab.checker.trial import Diagnosis, Trial
+from nnlm_lab.checker.trial import Diagnosis, Trial, should_return
 from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.language import _
 
@@ -21,15 +21,16 @@ def judged_verdict(trials: list[Trial], observation: dict[str, Any]) -> Verdict 
     exam = trials[0].exam
     for trial in trials:
         if trial.error:
-            return _verdict(known_mistake(trials) or from_error(trial.error) or symptom(trial), trial)
+            return _verdict(
+                known_mistake(trials) or from_error(trial.error, exam.others) or symptom(trial), trial
+            )
     if observation["remembers"]:  # It might pass now, and fail in grading.
         cause = _("the same arguments gave two different results.")
         advice = _(
             "Draw random numbers only from a generator that it is given. Keep nothing from call to call."
         )
         return Diagnosis("keeps_state", cause, advice).verdict(exam.name, [])
-    # A judge's sentence may quote its case, so a visible case comes before a hidden one.
-    first = min((trial for trial in trials if not trial.right), key=lambda t: t.case.slack, default=None)
+    first = next((trial for trial in trials if not trial.right), None)
     if first is None:
         return None
     found = known_mistake(trials) or _from_judge(first, trials) or _unjudged(first, trials, observation)
@@ -37,7 +38,7 @@ def judged_verdict(trials: list[Trial], observation: dict[str, Any]) -> Verdict 
 
 
 def _verdict(found: Diagnosis, trial: Trial) -> Verdict:
-    lines = [call_line(trial), *(error_lines(trial.error) if trial.error else [])]
+    lines = [call_line(trial), *(error_lines(trial.error, trial.exam.name) if trial.error else [])]
     return found.verdict(trial.exam.name, lines, trial.index)
 
 
@@ -53,7 +54,7 @@ def _from_judge(first: Trial, trials: list[Trial]) -> Diagnosis | None:
     ]
     advice = ""
     if len(alike) == 1 and alike[0].id != first.objection:
-        advice = _("One mistake that has this effect: {cause}", cause=alike[0].cause)
+        advice = _("One mistake that has this effect: {cause}", cause=_(alike[0].cause))
     return Diagnosis(first.objection, as_sentence(first.objection), advice)
 
 
@@ -65,7 +66,7 @@ def _unjudged(first: Trial, trials: list[Trial], observation: dict[str, Any]) ->
     """For a result that the judge could not be asked about, or could not read."""
     if found := patterns.from_type(trials, first, observation["returns"]):
         return found
-    advice = _("It should return {returns}.", returns=first.exam.returns)
+    advice = should_return(first.exam)
     if "NaN" in odd_values(first.value):
         return Diagnosis(None, _("the result holds NaN."), advice)
     return Diagnosis(None, _("the check cannot read its result. Look at the type and the shape."), advice)

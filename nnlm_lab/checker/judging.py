@@ -9,9 +9,9 @@ import numpy as np
 from nnlm_lab.checker import patterns
 from nnlm_lab.checker.answer_key import AnswerKey
 from nnlm_lab.checker.custom import causes_in
-from nnlm_lab.checker.errors import ERROR_IDS, from_error
-from nnlm_lab.checker.evidence import error_lines, evidence, symptom
-from nnlm_lab.checker.exam import Exam, syllabus
+from nnlm_lab.checker.errors import CARET, ERROR_IDS, from_error
+from nnlm_lab.checker.evidence import call_line, error_lines, evidence, symptom
+from nnlm_lab.checker.exam import Exam
 from nnlm_lab.checker.explaining import (
     combination,
     edge_mistake,
@@ -31,7 +31,7 @@ from nnlm_lab.language import _
 def judge(exam: Exam, observation: Any) -> Verdict:
     """A malformed observation fails the answer. An exception from here is a bug in the checker."""
     if not is_observation(observation, exam):
-        return Verdict(exam.name, "failed", "its results could not be read.")
+        return Verdict(exam.name, "failed", _("its results could not be read."))
     with np.errstate(all="ignore"):
         return _judge(exam, observation)
 
@@ -48,9 +48,13 @@ def mistake_ids(exam: Exam) -> set[str]:
 
 def blame_piece(name: str, piece: str, *, attempted: bool) -> Verdict:
     """The verdict on an exercise that fails after calling one that is wrong or still blank."""
-    cause = f"it calls {piece}, which is {'not right' if attempted else 'not attempted'} yet."
-    advice = f"{'Fix' if attempted else 'Write'} {piece} first, then check {name} again."
-    general = "it calls another exercise that does not pass yet."
+    if attempted:
+        cause = _("it calls {piece}, which is not right yet.", piece=piece)
+        advice = _("Fix {piece} first, then check {name} again.", piece=piece, name=name)
+    else:
+        cause = _("it calls {piece}, which is not attempted yet.", piece=piece)
+        advice = _("Write {piece} first, then check {name} again.", piece=piece, name=name)
+    general = _("it calls another exercise that does not pass yet.")
     return Verdict(name, "failed", cause, advice=advice, mistake="wrong_piece", general=general)
 
 
@@ -58,32 +62,48 @@ def _judge(exam: Exam, observation: dict[str, Any]) -> Verdict:
     if error := observation.get("undefined"):
         if error["type"] == "NotImplementedError" and error.get("raised_in") == exam.name:
             return Verdict(exam.name, "unattempted")  # A class whose whole body is the blank.
-        found = from_error(error) or Diagnosis(None, "the code that defines it fails.")
-        return found.verdict(exam.name, error_lines(error))
+        found = from_error(error, exam.others) or Diagnosis(None, _("the code that defines it fails."))
+        return found.verdict(exam.name, error_lines(error, exam.name))
     trials = [Trial(exam, index, outcome) for index, outcome in enumerate(observation["outcomes"])]
+    verdict = _on_visible(exam, [trial for trial in trials if not trial.case.hidden] or trials, observation)
+    if verdict.status == "passed" and (failing := _failing([trial for trial in trials if trial.case.hidden])):
+        cause = _("it passes the visible cases, but not the hidden ones.")
+        advice = _("They are of the same kind, with other numbers. Work out the result from the arguments.")
+        lines = [call_line(failing[0])] if exam.judge else evidence(failing[0], with_map=False)
+        return Diagnosis("visible_only", cause, advice, single=False).verdict(
+            exam.name, lines, failing[0].index
+        )
+    return verdict
+
+
+def _failing(trials: list[Trial]) -> list[Trial]:
+    differing = [trial for trial in trials if trial.outcome.get("value") != trial.case.result]
+    return [trial for trial in differing if not trial.right] or [trial for trial in trials if trial.changed]
+
+
+def _on_visible(exam: Exam, trials: list[Trial], observation: dict[str, Any]) -> Verdict:
+    """Only these are explained, so grading says what `check` said."""
     if blank := _blank(exam, trials, observation):
         return blank
     if exam.key:
         return _on_question(exam, trials[0])
     if exam.judge and (verdict := judged_verdict(trials, observation)):
         return verdict
-    differing = [trial for trial in trials if trial.outcome.get("value") != trial.case.result]
-    failing = [trial for trial in differing if not trial.right] or [
-        trial for trial in trials if trial.changed
-    ]
-    if not failing:
+    if not (failing := _failing(trials)):
         return Verdict(exam.name, "passed")
     first = failing[0]
     found = _diagnose(trials, first, observation)
     lines = evidence(first, with_map=found.id is None)
     if found.evidence:
-        lines.insert(1, found.evidence)
+        lines.append(found.evidence)
     return found.verdict(exam.name, lines, first.index)
 
 
 def _on_question(exam: Exam, trial: Trial) -> Verdict:
     if trial.error:
-        return (from_error(trial.error) or symptom(trial)).verdict(exam.name, error_lines(trial.error))
+        return (from_error(trial.error, exam.others) or symptom(trial)).verdict(
+            exam.name, error_lines(trial.error, exam.name)
+        )
     found = AnswerKey.unscramble(exam.key).diagnose(trial.value)
     if not found:
         return Verdict(exam.name, "passed")
@@ -92,16 +112,16 @@ def _on_question(exam: Exam, trial: Trial) -> Verdict:
 
 def _blank(exam: Exam, trials: list[Trial], observation: dict[str, Any]) -> Verdict | None:
     if any(trial.error and trial.error["type"] == "Borrowed" for trial in trials):
-        advice = "Write your own in its answer cell, and run that cell again."
-        cause = "it is borrowed, so it earns no points."
+        advice = _("Write your own in its answer cell, and run that cell again.")
+        cause = _("it is borrowed, so it earns no points.")
         return Verdict(exam.name, "unattempted", cause, advice=advice, mistake="borrowed")
     error, attempted = trials[0].error, observation["statements"] > exam.given
     if error and error["type"] == "NotImplementedError":
         place = error.get("raised_in", "").partition(".")[0]
         if error.get("depth") == 1 or place == exam.name:
-            advice = "Put your code in place of `raise NotImplementedError()`, and run that cell again."
+            advice = _("Put your code in place of `raise NotImplementedError()`, and run that cell again.")
             return None if attempted else Verdict(exam.name, "unattempted", advice=advice)
-        if place in syllabus():
+        if place in exam.others:
             return blame_piece(exam.name, place, attempted=False)
     does_nothing = (
         not error and trials[0].value is None and len(observation["unused"]) == len(exam.parameters)
@@ -113,17 +133,19 @@ def _diagnose(trials: list[Trial], first: Trial, observation: dict[str, Any]) ->
     if first.right:
         return Diagnosis(
             "changed_argument",
-            f"the result is right, but it changes its argument `{first.changed[0]}`.",
-            "The caller needs it again. -=, *= and assigning to an index all work in place.",
-            general="the result is right, but it changes an argument.",
+            _("the result is right, but it changes its argument `{name}`.", name=first.changed[0]),
+            _("The caller needs it again. -=, *= and assigning to an index all work in place."),
+            general=_("the result is right, but it changes an argument."),
         )
     if observation["remembers"] and not first.error:
         return Diagnosis(
             "keeps_state",
-            "its result does not depend on its arguments alone.",
-            "Look for an array that is kept from call to call, one from np.empty, or random numbers.",
+            _("its result does not depend on its arguments alone."),
+            _("Look for an array that is kept from call to call, one from np.empty, or random numbers."),
         )
-    raised = from_error(first.error) if first.error else None
+    if observation.get("caret"):
+        return CARET.translated()
+    raised = from_error(first.error, first.exam.others) if first.error else None
     found = (
         patterns.from_ignored_argument(observation, first)
         or (raised if raised and raised.id else None)
@@ -153,6 +175,6 @@ def _other_faults(trials: list[Trial], found: Diagnosis) -> Iterator[str]:
     """What the student would be told next, once the first mistake is fixed."""
     ordinary_fails = any(not trial.right and not trial.case.edge for trial in trials)
     if ordinary_fails and (edge := edge_mistake(trials)) and edge.id != found.id:
-        yield f"Also, {edge.cause}"
+        yield _("Also, {cause}", cause=Diagnosis.of(edge).cause)
     if changed := [name for trial in trials for name in trial.changed]:
-        yield f"Also, it changes its argument `{changed[0]}`."
+        yield _("Also, it changes its argument `{name}`.", name=changed[0])

@@ -3,7 +3,7 @@
 import io
 import linecache
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import redirect_stderr, redirect_stdout
 from contextvars import ContextVar, copy_context
 from types import CodeType, TracebackType
@@ -13,12 +13,12 @@ import numpy as np
 
 from nnlm_lab.checker.codec import decode, encode
 from nnlm_lab.checker.custom import FILENAME, through
-from nnlm_lab.checker.exam import syllabus
 from nnlm_lab.checker.inspecting import (
     outside_data,
     returned_calls,
     statement_count,
     unused_arguments,
+    uses_caret,
     whole_numbers,
 )
 from nnlm_lab.checker.operands import failing_operation
@@ -44,12 +44,13 @@ def observe(function: Callable[..., Any], inputs: dict[str, Any]) -> dict[str, A
     """Call the function on a fresh copy of each case's arguments."""
     outcomes: list[dict[str, Any]] = []
     results, printed, call = [], [], through(inputs["run"], function)
+    exercises = [inputs["name"], *inputs["others"]]
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         (context := copy_context()).run(UNDER_TEST.set, inputs["name"])
         for arguments in [*inputs["cases"], inputs["cases"][0]]:
             is_first_error = not any("error" in outcome for outcome in outcomes)
             with redirect_stdout(output := _Start()), redirect_stderr(output):
-                outcome, result = context.run(run_case, call, arguments, operands=is_first_error)
+                outcome, result = context.run(run_case, call, arguments, exercises, operands=is_first_error)
             outcomes.append(outcome)
             results.append(result)
             printed.append(output.getvalue())
@@ -59,6 +60,7 @@ def observe(function: Callable[..., Any], inputs: dict[str, Any]) -> dict[str, A
         "outcomes": outcomes,
         "printed": printed[0],
         "remembers": one_buffer or repeated.get("value") != outcomes[0].get("value"),
+        "caret": uses_caret(function),
         "numbers": whole_numbers(function),
         "returns": returned_calls(function) if results[0] is None else [],
         "statements": statement_count(function) if results[0] is None else 0,
@@ -73,7 +75,11 @@ def observe_error(error: BaseException) -> dict[str, Any]:
 
 
 def run_case(
-    function: Callable[..., Any], arguments: list[Any], *, operands: bool = False
+    function: Callable[..., Any],
+    arguments: list[Any],
+    exercises: Collection[str] = (),
+    *,
+    operands: bool = False,
 ) -> tuple[dict[str, Any], Any]:
     """The outcome of one call, and its result. With `operands`, an error says what went into it."""
     given = decode(arguments)
@@ -83,7 +89,7 @@ def run_case(
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        return {"error": _describe(error, operands=operands)}, None
+        return {"error": _describe(error, exercises, operands=operands)}, None
 
 
 def changed_arguments(encoded: list[Any], after: list[Any]) -> list[int]:
@@ -108,7 +114,9 @@ def _unchanged(before: Any, after: Any, slack: float = 0) -> bool:
     return bool(before == after or before != before)
 
 
-def _describe(error: BaseException, *, operands: bool = False) -> dict[str, Any]:
+def _describe(
+    error: BaseException, exercises: Collection[str] = (), *, operands: bool = False
+) -> dict[str, Any]:
     steps, step = [], error.__traceback__
     while step:
         if step.tb_frame.f_code.co_filename != FILENAME:
@@ -120,7 +128,7 @@ def _describe(error: BaseException, *, operands: bool = False) -> dict[str, Any]
     if isinstance(error, SyntaxError):
         line = error.lineno if isinstance(error.lineno, int) else None
         return {**report, "text": str(error.msg), "line": line, "source": str(error.text or "").strip()}
-    if step := _students_step(steps):
+    if step := _students_step(steps, exercises):
         code = step.tb_frame.f_code
         source = linecache.getline(code.co_filename, step.tb_lineno or 0).strip()[:MAX_TEXT]
         report |= {"line": step.tb_lineno, "source": source, "function": _name(code)}
@@ -134,11 +142,11 @@ def _name(code: CodeType) -> str:
     return code.co_qualname.rpartition("<locals>.")[2]
 
 
-def _students_step(steps: list[TracebackType]) -> TracebackType | None:
+def _students_step(steps: list[TracebackType], exercises: Collection[str]) -> TracebackType | None:
     """The innermost step in the student's code. Inside another exercise, it is the call that is at fault."""
     own = [
         s for s in steps if is_students(s.tb_frame.f_globals.get("__name__"), s.tb_frame.f_code.co_filename)
     ]
     names = [_name(step.tb_frame.f_code).partition(".")[0] for step in own]
-    exercises = [name for name in dict.fromkeys(names) if name in syllabus()]
-    return own[names.index(exercises[1]) - 1] if len(exercises) > 1 else own[-1] if own else None
+    entered = [name for name in dict.fromkeys(names) if name in exercises]
+    return own[names.index(entered[1]) - 1] if len(entered) > 1 else own[-1] if own else None

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from nnlm_lab.checker.codec import MAX_VALUES, Unusable
-from nnlm_lab.checker.comparing import RESULT, same
+from nnlm_lab.checker.comparing import listed, same
 from nnlm_lab.checker.errors import is_library_name, undefined_name
 from nnlm_lab.checker.explaining import is_nearly_right
 from nnlm_lab.checker.trial import Diagnosis, Trial, quoting
+from nnlm_lab.language import N_, _
 
 _REAL_SIZES = (250, 200, 150, 100, 50)
 
@@ -20,16 +21,16 @@ _IN_PLACE = (".at", ".sort", ".append", ".extend", ".reverse", ".update", ".fill
 _UNUSABLE = {
     "np.matrix": Diagnosis(
         "np_matrix",
-        "it returns an np.matrix, which would break the next step even with the right values.",
-        "On an np.matrix, * is a matrix product. Return a plain array.",
+        N_("it returns an np.matrix, which would break the next step even with the right values."),
+        N_("On an np.matrix, * is a matrix product. Return a plain array."),
     ),
     "sparse matrix": Diagnosis(
         "sparse_result",
-        "it returns a sparse matrix, which would break the next step.",
-        "Return a plain array.",
+        N_("it returns a sparse matrix, which would break the next step."),
+        N_("Return a plain array."),
     ),
     "iterator": Diagnosis(
-        "iterator_result", "it returns an iterator, which is empty after one pass.", "Return a list."
+        "iterator_result", N_("it returns an iterator, which is empty after one pass."), N_("Return a list.")
     ),
 }
 
@@ -37,64 +38,95 @@ _UNUSABLE = {
 _TRAITS = {
     "large": Diagnosis(
         "large_inputs",
-        "it is right except for large inputs.",
-        "exp overflows above about 710 and gives 0 below about -745, and clipping changes the values.",
+        N_("it is right except for large inputs."),
+        N_("exp overflows above about 710 and gives 0 below about -745, and clipping changes the values."),
     ),
     "fortran": Diagnosis(
         "memory_order",
-        "it is right except for arrays that are stored column by column, as SciPy loads them.",
-        'For those, ravel and reshape may return a copy, and order="A" or "K" walks another way.',
+        N_("it is right except for arrays that are stored column by column, as SciPy loads them."),
+        N_('For those, ravel and reshape may return a copy, and order="A" or "K" walks another way.'),
     ),
     "first word": Diagnosis(
         "first_word",
-        "it is right except for the first word of the vocabulary.",
-        "Its index, 0, counts as false.",
+        N_("it is right except for the first word of the vocabulary."),
+        N_("Its index, 0, counts as false."),
     ),
     "no leftover": Diagnosis(
         "exact_multiple",
-        "it is right except when the cases fill the last batch exactly.",
-        "Work out by hand where your last batch starts and ends. Mind that [:-0] is empty.",
+        N_("it is right except when the cases fill the last batch exactly."),
+        N_("Work out by hand where your last batch starts and ends. Mind that [:-0] is empty."),
     ),
-    "one axis": Diagnosis(
-        "matrices_only", "it is right for a matrix, but not for a flat array.", "x may have any shape."
+    "few batches": Diagnosis(
+        "some_counts_only",
+        N_("it is right for some numbers of cases, but not for others."),
+        N_("Work out by hand, for this call, which cases are left over. Then follow your code."),
+        vague=True,
+    ),
+    "large values": Diagnosis(
+        "large_values",
+        N_("it is right except for large values."),
+        N_("Look for a clip, a cap or a threshold. The formula has none."),
+    ),
+    "end of range": Diagnosis(
+        "end_of_range",
+        N_("it is right except when a setting is 0, 1 or large."),
+        N_("Use each setting as it is given. Mind that 0 counts as false in `or` and in `if`."),
+    ),
+    "zeros": Diagnosis(
+        "zero_values",
+        N_("it is right except when an array holds zeros."),
+        N_("0 is a value like any other here."),
+    ),
+    "same word": Diagnosis(
+        "same_word", N_("it is right except when both words are the same."), N_("That distance is 0.")
+    ),
+    "three axes": Diagnosis(
+        "two_axes_at_most",
+        N_("it is right except for an array with three axes."),
+        N_("x may have any shape."),
+    ),
+    "not a matrix": Diagnosis(
+        "matrices_only",
+        N_("it is right for a matrix, but not for a flat array."),
+        N_("x may have any shape."),
     ),
     "matrix": Diagnosis(
         "vectors_only",
-        "it is right for a vector, but not for a matrix.",
-        "x may have any shape, and one index on a matrix picks a whole row.",
+        N_("it is right for a vector, but not for a matrix."),
+        N_("x may have any shape, and one index on a matrix picks a whole row."),
     ),
     "single": Diagnosis(
         "single_case_fails",
-        "it is right except for a batch of one case.",
-        "squeeze drops every axis of length 1, and then the cases' axis too.",
+        N_("it is right except for a batch of one case."),
+        N_("squeeze drops every axis of length 1, and then the cases' axis too."),
     ),
     "zero target": Diagnosis(
         "zero_probability",
-        "it is right except when a target's probability is exactly 0.",
-        "That case must cost a large, finite amount: use a guard of 1e-7 or less.",
+        N_("it is right except when a target's probability is exactly 0."),
+        N_("That case must cost a large, finite amount: use a guard of 1e-7 or less."),
     ),
     "long": Diagnosis(
         "unsorted",
-        "it is right for a few words, but not for many.",
-        "np.argpartition does not sort, though on a short array it may seem to.",
+        N_("it is right for a few words, but not for many."),
+        N_("np.argpartition does not sort, though on a short array it may seem to."),
         vague=True,
     ),
     "repeats": Diagnosis(
         "repeated_words",
-        "it is right except when a word is repeated.",
-        "Every occurrence of a word counts.",
+        N_("it is right except when a word is repeated."),
+        N_("Every occurrence of a word counts."),
         vague=True,
     ),
     "batch": Diagnosis(
         "single_case_only",
-        "it is right for one case, but not for a batch.",
-        "One column hides a wrong axis or reshape, a division by B, and a loop that ends early.",
+        N_("it is right for one case, but not for a batch."),
+        N_("One column hides a wrong axis or reshape, a division by B, and a loop that ends early."),
         vague=True,
     ),
     "other context": Diagnosis(
         "fixed_context",
-        "it works only for contexts of three words.",
-        "Read C from the shape of the argument.",
+        N_("it works only for contexts of three words."),
+        N_("Read C from the shape of the argument."),
         vague=True,
     ),
 }
@@ -108,37 +140,40 @@ IDS = {
 def from_type(trials: list[Trial], first: Trial, returned_calls: list[str]) -> Diagnosis | None:
     if all(not trial.error and trial.value is None for trial in trials):
         if not returned_calls:
-            return Diagnosis("missing_return", "it returns nothing.", "End it with a return statement.")
+            return Diagnosis("missing_return", _("it returns nothing."), _("End it with a return statement."))
         if "print" in returned_calls or any(call in _IN_PLACE for call in returned_calls):
-            cause = "it returns the result of a call that returns nothing."
-            advice = "np.add.at, sort and append work in place, and print only shows.\n"
-            return Diagnosis(
-                "returns_none", cause, advice + "Make the call, and then return the array or list."
+            advice = _(
+                "np.add.at, sort and append work in place, and print only shows. "
+                "Make the call, and then return the array or list."
             )
-        advice = "Either its return is never reached, or a function that it calls returns nothing."
-        return Diagnosis("missing_return", "it returns None.", advice)
+            return Diagnosis(
+                "returns_none", _("it returns the result of a call that returns nothing."), advice
+            )
+        advice = _("Either its return is never reached, or a function that it calls returns nothing.")
+        return Diagnosis("missing_return", _("it returns None."), advice)
     for part in first.wrong_parts:
         if isinstance(part.actual, Unusable):
-            return _UNUSABLE.get(part.actual.kind)
+            return _UNUSABLE[part.actual.kind].translated() if part.actual.kind in _UNUSABLE else None
         if part.flaw == "keys":
-            advice = f"It should return {first.exam.returns}."
-            return Diagnosis("wrong_keys", "the dict has the wrong keys.", advice)
+            return Diagnosis("wrong_keys", _("the dict has the wrong keys."))
         if part.flaw == "dtype":
-            return Diagnosis("float_ids", "the word ids became floats.", "Only integers can index an array.")
+            return Diagnosis(
+                "float_ids", _("the word ids became floats."), _("Only integers can index an array.")
+            )
     return None
 
 
 def from_form(first: Trial) -> Diagnosis | None:
     """Something else where a tuple, a list or a dict belongs, or a tuple with too many or too few members."""
     for part in [] if first.error else first.first_parts:
-        kind = isinstance(part.expected, tuple | list | dict) and f"a {type(part.expected).__name__}"
-        if kind and (part.flaw == "type" or part.flaw == "length" and isinstance(part.expected, tuple)):
-            subject = part.label if part.label == RESULT else "an item of the result"
-            cause = (
-                f"{subject} is not {kind}{f' of {len(part.expected)}' * isinstance(part.expected, tuple)}."
-            )
-            advice = f"It should return {first.exam.returns}."
-            return Diagnosis("wrong_form", cause, advice, single=False, vague=True)
+        subject = _("an item of the result") if part.item is not None else part.label
+        if isinstance(part.expected, tuple) and part.flaw:
+            cause = _("{subject} is not a tuple of {count}.", subject=subject, count=len(part.expected))
+        elif isinstance(part.expected, list | dict) and part.flaw == "type":
+            cause = _("{subject} is not a {kind}.", subject=subject, kind=type(part.expected).__name__)
+        else:
+            continue
+        return Diagnosis("wrong_form", cause, single=False, vague=True)
     return None
 
 
@@ -149,13 +184,17 @@ def from_list(trials: list[Trial], first: Trial) -> Diagnosis | None:
         for t in trials
     ):
         return None
-    items = first.exam.words.get("items", "items")
+    items = _(first.exam.words.get("items", N_("items")))
     if all(len(trial.value) > 10 * len(trial.case.expected) + 50 for trial in trials if not trial.case.edge):
-        advice = "Work out their number from the arguments, not from the size of the course's data."
-        return Diagnosis("too_many", f"it makes too many {items}, far more than its arguments hold.", advice)
+        advice = _("Work out their number from the arguments, not from the size of the course's data.")
+        return Diagnosis(
+            "too_many", _("it makes too many {items}, far more than its arguments hold.", items=items), advice
+        )
     if all(trial.right or _same_items(trial.case.expected, trial.value) for trial in trials):
-        advice = "np.argpartition, a heap and a set choose items, but do not put them in order."
-        return Diagnosis("unsorted", f"it finds the right {items}, but not in the right order.", advice)
+        advice = _("Check the sorting. np.argpartition, a heap and a set do not put items in order.")
+        return Diagnosis(
+            "unsorted", _("it finds the right {items}, but not in the right order.", items=items), advice
+        )
     return None
 
 
@@ -166,8 +205,8 @@ def _same_items(expected: list[Any], actual: list[Any]) -> bool:
 def nearly_right(trials: list[Trial]) -> Diagnosis | None:
     if not is_nearly_right(trials):
         return None
-    advice = "The checker does not know why.\nLook for anything rounded, and for a small number added."
-    return Diagnosis(None, "it is nearly right, but not near enough.", advice)
+    advice = _("The checker does not know why. Look for anything rounded, and for a small number added.")
+    return Diagnosis(None, _("it is nearly right, but not near enough."), advice)
 
 
 def all_zeros(trials: list[Trial]) -> Diagnosis | None:
@@ -179,12 +218,11 @@ def all_zeros(trials: list[Trial]) -> Diagnosis | None:
         part.numeric and 0 < part.actual.size <= MAX_VALUES and not part.actual.any() for part in wrong
     ):
         return None
-    members = " and ".join(dict.fromkeys(part.member for part in wrong))
-    advice = "Look for a placeholder that is left in, or for an array that is made but never filled."
-    general = "some or all of the result is nothing but zeros."
-    return Diagnosis(
-        "all_zeros", f"{members} came out as nothing but zeros.", advice, general=general, vague=True
-    )
+    members = listed(list(dict.fromkeys(part.member for part in wrong)))
+    cause = _("{subject} came out as nothing but zeros.", subject=members)
+    advice = _("Look for a placeholder that is left in, or for an array that is made but never filled.")
+    general = _("some or all of the result is nothing but zeros.")
+    return Diagnosis("all_zeros", cause, advice, general=general, vague=True)
 
 
 def from_traits(trials: list[Trial]) -> Diagnosis | None:
@@ -193,7 +231,7 @@ def from_traits(trials: list[Trial]) -> Diagnosis | None:
         others_right = all(trial.right for trial in trials if trait not in trial.case.traits)
         # A trait that ordinary cases share is to blame only if the two plainest of them fail.
         if having and others_right and not any(trial.right and not trial.case.edge for trial in having[:2]):
-            return diagnosis
+            return diagnosis.translated()
     return None
 
 
@@ -211,6 +249,7 @@ def from_ignored_argument(observation: dict[str, Any], first: Trial) -> Diagnosi
     if (
         undefined
         and not is_library_name(undefined)
+        and undefined not in first.exam.others
         and not difflib.get_close_matches(undefined, unused, cutoff=0.75)
     ):
         outside = [undefined]
@@ -231,27 +270,25 @@ def from_fixed_size(observation: dict[str, Any], first: Trial) -> Diagnosis | No
     seen = re.findall(r"\d{1,12}", first.error["text"] if first.error else str(shapes))
     for size in _REAL_SIZES:
         if size in observation["numbers"] and any(int(found) and int(found) % size == 0 for found in seen):
-            advice = "It is called with other sizes too. Read them from the shapes of its arguments."
-            return Diagnosis(
-                "fixed_size",
-                f"the size {size} is written into it.",
-                advice,
-                general="a size is written into it.",
-            )
+            advice = _("It is called with other sizes too. Read them from the shapes of its arguments.")
+            cause = _("the size {size} is written into it.", size=size)
+            return Diagnosis("fixed_size", cause, advice, general=_("a size is written into it."))
     return None
 
 
 def from_unused(observation: dict[str, Any]) -> Diagnosis | None:
     if not (unused := _names(observation["unused"])):
         return None
-    cause = f"it never uses its argument `{unused[0]}`."
-    return replace(quoting("unused_argument", cause, "Every argument matters.", unused[0]), vague=True)
+    cause = _("it never uses its argument `{name}`.", name=unused[0])
+    return replace(quoting("unused_argument", cause, _("Every argument matters."), unused[0]), vague=True)
 
 
 def _global_read(names: list[str], *unused: str) -> Diagnosis:
-    more = f", and never its argument `{unused[0]}`" if unused else ""
-    cause = f"it reads `{'`, `'.join(names)}` from outside the function{more}."
-    advice = "It is called with other sizes and values than the notebook's. Use only its arguments."
+    cause = _("it reads {names} from outside the function.", names=listed(names))
+    if unused:
+        sentence = N_("it reads {names} from outside the function, and never its argument `{unused}`.")
+        cause = _(sentence, names=listed(names), unused=unused[0])
+    advice = _("It is called with other sizes and values than the notebook's. Use only its arguments.")
     return quoting("global_read", cause, advice, *names, *unused)
 
 

@@ -10,28 +10,23 @@ import numpy as np
 
 from nnlm_lab.checker.exam import Exam
 
-_OF_A_SIZE: dict[str, Any] = {
-    "{} - 1": lambda x: x - 1,
-    "the square of {}": np.square,
-    "the square root of {}": np.sqrt,
-}
-_OF_A_VALUE: dict[str, Any] = {
-    "1 - {}": lambda x: 1 - x,
-    "the square of {}": np.square,
-    "{0} times 1 - {0}": lambda x: x - x * x,
-}
-_IDS = {
-    "{} - 1": "{}_less_one",
-    "1 - {}": "one_minus_{}",
-    "the square of {}": "{}_squared",
-    "the square root of {}": "root_of_{}",
-    "{0} times 1 - {0}": "slope_of_{}",
-}
+# The patterns for an id and for a formula, and the function that they stand for.
+_SQUARE = "{}_squared", "{}²", np.square
+_OF_A_SIZE: list[Any] = [
+    ("{}_less_one", "({} - 1)", lambda x: x - 1),
+    _SQUARE,
+    ("root_of_{}", "√{}", np.sqrt),
+]
+_OF_A_VALUE: list[Any] = [
+    ("one_minus_{}", "(1 - {})", lambda x: 1 - x),
+    _SQUARE,
+    ("slope_of_{}", "{0}·(1 - {0})", lambda x: x - x * x),
+]
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """A number or an array for each case. `text` names it, and `source` what it is made from."""
+    """A number or an array for each case. `text` is its formula, and `source` what it is made from."""
 
     id: str
     text: str
@@ -66,19 +61,19 @@ def quantities(exam: Exam, cases: list[int]) -> list[Quantity]:
     sizes = [each for each in plain if each.is_number and all(x % 1 == 0 for x in each.values.values())]
     derived = [
         Quantity(
-            _IDS[text].format(each.id),
+            id.format(each.id),
             text.format(each.text),
             each.text,
             {case: np.asarray(function(value)) for case, value in each.values.items()},
             1.3,
         )
         for each in plain
-        for text, function in (_OF_A_SIZE if any(each is size for size in sizes) else _OF_A_VALUE).items()
+        for id, text, function in (_OF_A_SIZE if any(each is size for size in sizes) else _OF_A_VALUE)
     ]
     products = [
         Quantity(f"{a.id}_{b.id}", text, text, {case: a.values[case] * b.values[case] for case in cases}, 1.2)
         for a, b in combinations([each for each in plain if each.is_number], 2)
-        for text in [f"{a.text}·{b.text}" if " " not in a.text + b.text else f"{a.text} times {b.text}"]
+        for text in [f"{a.text}·{b.text}"]
     ]
     return plain + products + derived
 
@@ -87,20 +82,19 @@ def _named_values(exam: Exam, cases: list[int]) -> Iterator[tuple[str, str, list
     sizes = [exam.cases[case].sizes for case in cases]
     for name in sizes[0]:
         if all(name in each for each in sizes) and name not in exam.parameters:
-            letter = exam.letter(name)
-            yield name, letter if len(letter) == 1 else f"the size `{letter}`", [each[name] for each in sizes]
+            yield name, exam.letter(name), [each[name] for each in sizes]
     arguments = [exam.arguments(case) for case in cases]
     for name in exam.parameters:
         values = [each.get(name) for each in arguments]
         arrays = [value for value in values if isinstance(value, np.ndarray)]
         if len(arrays) == len(values) or all(isinstance(value, int | float) for value in values):
-            yield name, f"`{name}`", values
+            yield name, name, values
         if sizes[0]:
             continue
         if len(arrays) == len(values) and all(array.ndim == 2 for array in arrays):
-            yield f"rows_of_{name}", f"the number of rows of `{name}`", [len(array) for array in arrays]
-            yield f"columns_of_{name}", f"the number of columns of `{name}`", [len(a.T) for a in arrays]
+            yield f"rows_of_{name}", f"{name}.shape[0]", [len(array) for array in arrays]
+            yield f"columns_of_{name}", f"{name}.shape[1]", [len(a.T) for a in arrays]
         elif len(sized := [len(v) for v in values if isinstance(v, np.ndarray | list | tuple | str)]) == len(
             values
         ):
-            yield f"length_of_{name}", f"the length of `{name}`", sized
+            yield f"length_of_{name}", f"len({name})", sized

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import combinations, product
 from typing import Any
@@ -12,19 +12,24 @@ import numpy as np
 
 from nnlm_lab.arrays import Array
 from nnlm_lab.checker.codec import MAX_VALUES
-from nnlm_lab.checker.comparing import agreement
+from nnlm_lab.checker.comparing import agreement, listed
 from nnlm_lab.checker.quantities import Quantity
+from nnlm_lab.language import N_, _
 
 
 @dataclass(frozen=True)
 class Relation:
-    """`phrase` completes "The result came out …". `general` is the same without the student's numbers."""
+    """The sentences are templates for `fields` and `subject`. `general` has none of the student's numbers."""
 
     id: str
-    phrase: str
+    cause: str
     advice: str = ""
     general: str = ""
     cost: float = 1  # A relation with a free number in it fits by chance more easily, so it costs more.
+    fields: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    def about(self, subject: str, *, general: bool) -> str:
+        return _(general and self.general or self.cause, subject=subject, **self.fields)
 
     @property
     def loses(self) -> bool:
@@ -42,59 +47,87 @@ class Pair:
     case: int
 
 
-WRONG_SIGN = Relation("wrong_sign", "with the wrong sign")
+WRONG_SIGN = Relation("wrong_sign", N_("{subject} came out with the wrong sign."))
 TRANSPOSED = Relation(
-    "transposed", "transposed", "This course keeps one column per case, and weights as (in, out)."
+    "transposed",
+    N_("{subject} came out transposed."),
+    N_("Its rows and columns have changed places. This course keeps one column per case."),
 )
 _LOST_AXIS = Relation(
     "missing_axis",
-    "without an axis of length 1",
-    "The next step would broadcast (n,) against (n, 1) into (n, n), with no error. Keep the axis.",
+    N_("{subject} came out without an axis of length 1."),
+    N_("The next step would broadcast (n,) against (n, 1) into (n, n), with no error. Keep the axis."),
 )
 _EXTRA_AXIS = Relation(
     "extra_axis",
-    "with an extra axis of length 1",
-    "The next step would broadcast it, with no error. Find the step where the axis comes in.",
+    N_("{subject} came out with an extra axis of length 1."),
+    N_("The next step would broadcast it, with no error. Find the step where the axis comes in."),
 )
-_REFILLS = "A reshape never swaps axes: it refills the array row by row."
-_REFILLED = Relation("permuted_entries", "mixed up, as by a reshape in place of a transpose", _REFILLS)
+_REFILLS = N_("A reshape never swaps axes: it refills the array row by row.")
+_REFILLED = Relation(
+    "permuted_entries", N_("{subject} came out mixed up, as by a reshape in place of a transpose."), _REFILLS
+)
 _RESHAPED = Relation(
-    "reshaped", "in another shape", "Look for a reshape, ravel or join that is wrong or missing."
+    "reshaped",
+    N_("{subject} came out in another shape."),
+    N_("Look for a reshape, ravel or join that is wrong or missing."),
 )
-_OTHER_STEPS = "Compare your steps with the formula's: one is missing, or one is extra."
-_ROUNDS = "Return the full values. Round only when you print."
+_OTHER_STEPS = N_("Compare your steps with the formula's: one is missing, or one is extra.")
+_ROUNDS = N_("Return the full values. Round only when you print.")
+_ROUNDED = Relation(
+    "rounded",
+    N_("{subject} came out rounded to {digits} decimals."),
+    _ROUNDS,
+    N_("{subject} came out rounded."),
+)
 _FUNCTIONS: dict[Relation, Callable[..., Any]] = {
-    **{
-        Relation("rounded", f"rounded to {digits} decimal{'s' * (digits != 1)}", _ROUNDS, "rounded"): partial(
-            np.round, decimals=digits
-        )
-        for digits in range(1, 7)
-    },
-    Relation("thresholded", "as 0 or 1, with nothing in between", _OTHER_STEPS): lambda x: 1.0 * (x > 0.5),
-    Relation("truncated", "rounded to whole numbers", _ROUNDS): np.round,
-    Relation("truncated", "cut to whole numbers", "An array of integers drops the fractions."): np.trunc,
-    Relation("low_precision", "rounded to float16", "That keeps only three digits."): lambda x: x.astype("e"),
-    Relation("absolute", "without its signs", "Negative entries must stay negative."): np.abs,
-    Relation("negatives_lost", "with 0 for each negative entry", _OTHER_STEPS): lambda x: x.clip(0),
-    Relation("signs_only", "as its signs alone", _OTHER_STEPS): np.sign,
-    Relation("squared", "squared", "Look for a square too many, or a root too few."): np.square,
-    Relation("rooted", "as its square root", "Look for a root too many, or a square too few."): np.sqrt,
-    Relation("logarithm", "as its logarithm", _OTHER_STEPS): np.log,
-    Relation("exponential", "as its exponential", _OTHER_STEPS): np.exp,
     Relation(
-        "reciprocal", "as 1 over the right value", "Check what is above and below the line."
+        "thresholded", "{subject} came out as 0 or 1, with nothing in between.", _OTHER_STEPS
+    ): lambda x: 1.0 * (x > 0.5),
+    Relation("truncated", "{subject} came out rounded to whole numbers.", _ROUNDS): np.round,
+    Relation(
+        "truncated", "{subject} came out cut to whole numbers.", "An array of integers drops the fractions."
+    ): np.trunc,
+    Relation(
+        "low_precision", "{subject} came out rounded to float16.", "That keeps only three digits."
+    ): lambda x: x.astype("e"),
+    Relation(
+        "absolute", "{subject} came out without its signs.", "Negative entries must stay negative."
+    ): np.abs,
+    Relation(
+        "negatives_lost", "{subject} came out with 0 for each negative entry.", _OTHER_STEPS
+    ): lambda x: x.clip(0),
+    Relation("signs_only", "{subject} came out as its signs alone.", _OTHER_STEPS): np.sign,
+    Relation(
+        "squared", "{subject} came out squared.", "Look for a square too many, or a root too few."
+    ): np.square,
+    Relation(
+        "rooted", "{subject} came out as its square root.", "Look for a root too many, or a square too few."
+    ): np.sqrt,
+    Relation("logarithm", "{subject} came out as its logarithm.", _OTHER_STEPS): np.log,
+    Relation("exponential", "{subject} came out as its exponential.", _OTHER_STEPS): np.exp,
+    Relation(
+        "reciprocal",
+        "{subject} came out as 1 over the right value.",
+        "Check what is above and below the line.",
     ): np.reciprocal,
-    Relation("complement", "as 1 minus the right value", "Check the signs."): lambda x: 1 - x,
-    Relation("tanh_applied", "with tanh applied to it", _OTHER_STEPS): np.tanh,
-    Relation("normalised", "scaled to length 1", _OTHER_STEPS): lambda x: x / np.linalg.norm(x),
+    Relation("complement", "{subject} came out as 1 minus the right value.", "Check the signs."): lambda x: (
+        1 - x
+    ),
+    Relation("tanh_applied", "{subject} came out with tanh applied to it.", _OTHER_STEPS): np.tanh,
+    Relation("normalised", "{subject} came out scaled to length 1.", _OTHER_STEPS): lambda x: (
+        x / np.linalg.norm(x)
+    ),
 }
 _REDUCTIONS: dict[Relation, Callable[..., Any]] = {
-    Relation(f"{verb}_{id}", f"{verb} {where}", "Each entry is needed by itself."): partial(reduce, axis=axis)
-    for verb, reduce in (("summed", np.sum), ("averaged", np.mean))
-    for id, where, axis in (
-        ("to_one_number", "to one number", None),
-        ("over_rows", "over its rows", 0),
-        ("over_columns", "over its columns", -1),
+    Relation(id, cause, N_("Each entry is needed by itself.")): partial(reduce, axis=axis)
+    for id, cause, reduce, axis in (
+        ("summed_to_one_number", N_("{subject} came out summed to one number."), np.sum, None),
+        ("summed_over_rows", N_("{subject} came out summed over its rows."), np.sum, 0),
+        ("summed_over_columns", N_("{subject} came out summed over its columns."), np.sum, -1),
+        ("averaged_to_one_number", N_("{subject} came out averaged to one number."), np.mean, None),
+        ("averaged_over_rows", N_("{subject} came out averaged over its rows."), np.mean, 0),
+        ("averaged_over_columns", N_("{subject} came out averaged over its columns."), np.mean, -1),
     )
 }
 
@@ -116,7 +149,7 @@ def relation_ids(quantities: list[Quantity]) -> set[str]:
     fixed = (WRONG_SIGN, TRANSPOSED, _LOST_AXIS, _EXTRA_AXIS, _RESHAPED, *_FUNCTIONS, *_REDUCTIONS)
     return {
         *(relation.id for relation in fixed),
-        *("constant_factor", "constant_offset", "clipped", "wrong_term"),
+        *("rounded", "constant_factor", "constant_offset", "clipped", "wrong_term"),
         *(f"permuted_{what}" for what in ("blocks", "rows", "columns", "entries")),
         *(f"{how}_{each.id}" for how in ("times", "divided_by", "plus", "minus") for each in quantities),
     }
@@ -146,7 +179,7 @@ def _layouts(pairs: list[Pair]) -> Iterator[tuple[list[Relation], list[Pair]]]:
     if same_shape := all(pair.actual.shape == pair.base.shape for pair in pairs):
         yield [], pairs
     if matrices and all(pair.actual.T.shape == pair.base.shape for pair in pairs):
-        yield [TRANSPOSED], moved(lambda actual, _: actual.T)
+        yield [TRANSPOSED], moved(lambda actual, shape: actual.T)
     if any(pair.actual.size != pair.base.size for pair in pairs):
         return
     if same_shape and matrices:
@@ -178,6 +211,14 @@ def _value_relations(pairs: list[Pair], quantities: list[Quantity]) -> list[Rela
 
 
 def _function_of(pairs: list[Pair]) -> list[Relation] | None:
+    for digits in range(1, 7):  # A half may go either way.
+        half = 0.501 * 10**-digits
+        if all(
+            (abs(p.actual - p.actual.round(digits)) < half / 1000).all()
+            and (abs(p.actual - p.base) < half).all()
+            for p in pairs
+        ):
+            return [replace(_ROUNDED, fields={"digits": digits})]
     for relation, function in _FUNCTIONS.items():
         if all(_equal(function(pair.base), pair.actual) for pair in pairs):
             return [relation]
@@ -198,11 +239,12 @@ def _scaled(pairs: list[Pair], quantities: list[Quantity]) -> list[Relation] | N
     def signed(number: float) -> list[Relation]:
         if math.isclose(abs(number), 1, rel_tol=1e-4):
             return [WRONG_SIGN] if number < 0 else []
-        advice = "Look for a constant that is missing, or one too many."
-        phrase = f"{number:.4g} times as large as it should be"
-        return [Relation("constant_factor", phrase, advice, "off by a constant factor", 1.4)]
+        cause = N_("{subject} came out multiplied by {number}.")
+        advice = N_("Look for a constant that is missing, or one too many.")
+        general = N_("{subject} came out off by a constant factor.")
+        return [Relation("constant_factor", cause, advice, general, 1.4, {"number": f"{number:.4g}"})]
 
-    if number := constant([factor for _, factor in factors]):
+    if number := constant([factor for case, factor in factors]):
         return signed(number) if abs(number - 1) > 1e-3 else None
     found = [
         [*signed(number), _factor(quantity, power)]
@@ -214,27 +256,32 @@ def _scaled(pairs: list[Pair], quantities: list[Quantity]) -> list[Relation] | N
 
 
 def _factor(quantity: Quantity, power: int) -> Relation:
-    id, verb = ("times", "multiplied") if power > 0 else ("divided_by", "divided")
-    phrase, advice = f"{verb} by {quantity.text}", f"Look for the step that brings in {quantity.source}."
+    id, cause = "times", N_("{subject} came out multiplied by `{factor}`.")
+    if power < 0:
+        id, cause = "divided_by", N_("{subject} came out divided by `{factor}`.")
+    advice = N_("Look for a step with `{source}` that is missing, or one too many.")
     if quantity.id == "B":
-        advice = "Sum or mean is a convention.\n"
-        advice += "In this course the loss is a mean, gradients are sums, and the update divides by B."
+        advice = N_(
+            "Sum or mean is a convention. In this course the loss is a mean, gradients are sums, "
+            "and the update divides by B."
+        )
     elif power < 0 and not quantity.is_number:  # The missing factor itself would be part of the answer.
-        phrase, advice = f"without a factor that depends on {quantity.source}", "Compare it with the formula."
-    return Relation(f"{id}_{quantity.id}", phrase, advice, cost=quantity.cost)
+        cause = N_("{subject} came out without a factor that depends on `{source}`.")
+        advice = N_("Compare it with the formula.")
+    fields = {"factor": quantity.text, "source": quantity.source}
+    return Relation(f"{id}_{quantity.id}", cause, advice, cost=quantity.cost, fields=fields)
 
 
 def _shifted(pairs: list[Pair]) -> list[Relation] | None:
     offset = float(np.mean(pairs[0].actual - pairs[0].base))
     if abs(offset) < 1e-3 or not all(_equal(pair.base, pair.actual - offset) for pair in pairs):
         return None
-    phrase = f"too {'large' if offset > 0 else 'small'} by {abs(offset):.4g} everywhere"
-    advice = "Look for a constant that is added or taken away."
-    return [
-        Relation(
-            "constant_offset", phrase, advice, "off by a constant", 1.1 if round(abs(offset), 4) == 1 else 1.4
-        )
-    ]
+    cause = N_("{subject} came out too large by {number} everywhere.")
+    if offset < 0:
+        cause = N_("{subject} came out too small by {number} everywhere.")
+    advice = N_("Look for a constant that is added or taken away.")
+    general, cost = N_("{subject} came out off by a constant."), 1.1 if round(abs(offset), 4) == 1 else 1.4
+    return [Relation("constant_offset", cause, advice, general, cost, {"number": f"{abs(offset):.4g}"})]
 
 
 def _with_argument(pairs: list[Pair], quantities: list[Quantity]) -> list[Relation] | None:
@@ -256,8 +303,9 @@ def _with_argument(pairs: list[Pair], quantities: list[Quantity]) -> list[Relati
                 return [*[WRONG_SIGN] * (sign < 0), _factor(quantity, power)]
         for id, combine in (("plus", operator.add), ("minus", operator.sub)):
             if quantity.text == quantity.source and fits(quantity, 1, combine):
-                advice = "Look for a term that is missing, or one too many."
-                return [Relation(f"{id}_{quantity.id}", f"off by exactly {quantity.text}", advice, cost=1.2)]
+                cause = N_("{subject} came out off by exactly `{term}`.")
+                advice = N_("Look for a term that is missing, or one too many.")
+                return [Relation(f"{id}_{quantity.id}", cause, advice, "", 1.2, {"term": quantity.text})]
     return None
 
 
@@ -269,7 +317,9 @@ def _clipped(pairs: list[Pair]) -> list[Relation] | None:
         _equal(p.base.clip(low, high), p.actual) for p in pairs
     ):
         return None
-    return [Relation("clipped", "clipped to a narrower range", _OTHER_STEPS, cost=1.4)]
+    return [
+        Relation("clipped", N_("{subject} came out clipped to a narrower range."), _OTHER_STEPS, cost=1.4)
+    ]
 
 
 def _reduced(pairs: list[Pair]) -> list[Relation] | None:
@@ -289,16 +339,20 @@ def reordering(pairs: list[Pair], blocks: list[int]) -> Relation | None:
     if all(
         len(p.base) % blocks[p.case] == 0 and _same_pieces(p.base, p.actual, blocks[p.case]) for p in pairs
     ):
-        what, advice = "blocks", "Follow one slot's block of rows from the argument to the result."
+        id, cause = "permuted_blocks", N_("{subject} came out with the right blocks in the wrong order.")
+        advice = N_("Follow one slot's block of rows from the argument to the result.")
     elif all(_same_pieces(pair.base, pair.actual, len(pair.base)) for pair in pairs):
-        what, advice = "rows", "Follow one row from the argument to the result."
+        id, cause = "permuted_rows", N_("{subject} came out with the right rows in the wrong order.")
+        advice = N_("Follow one row from the argument to the result.")
     elif all(_same_pieces(pair.base.T, pair.actual.T, len(pair.base.T)) for pair in pairs):
-        what, advice = "columns", "Column b of the result must come from case b."
+        id, cause = "permuted_columns", N_("{subject} came out with the right columns in the wrong order.")
+        advice = N_("Follow one column from the argument to the result.")
     elif all(_same_pieces(pair.base, pair.actual, pair.base.size) for pair in pairs):
-        what, advice = "entries", _REFILLS
+        id, cause = "permuted_entries", N_("{subject} came out with the right entries in the wrong order.")
+        advice = _REFILLS
     else:
         return None
-    return Relation(f"permuted_{what}", f"with the right {what} in the wrong order", advice, cost=1.9)
+    return Relation(id, cause, advice, cost=1.9)
 
 
 def wrong_terms(pairs: list[Pair], quantities: list[Quantity]) -> Relation | None:
@@ -318,9 +372,9 @@ def wrong_terms(pairs: list[Pair], quantities: list[Quantity]) -> Relation | Non
 
     for terms in (terms for count in (1, 2) for terms in combinations(arrays, count)):
         if pairs[0].base.size > 2 * len(terms) + 2 and all(fits(pair, terms) for pair in pairs):
-            names = " and ".join(each.text for each in terms)
-            advice = f"Check the sign and the factors of {names}, and how often each term is added."
-            return Relation("wrong_term", f"with the wrong amount of {names} in it", advice, cost=2.2)
+            cause = N_("{subject} came out with the wrong amount of {terms} in it.")
+            advice = N_("Check the sign and the factors of {terms}, and how often each term is added.")
+            return Relation("wrong_term", cause, advice, "", 2.2, {"terms": listed([t.text for t in terms])})
     return None
 
 

@@ -1,15 +1,16 @@
 """A case's actual and expected result, and the diagnosis of a wrong one."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from nnlm_lab.checker.codec import decode
 from nnlm_lab.checker.comparing import Part, parts, same
 from nnlm_lab.checker.custom import objection
-from nnlm_lab.checker.exam import Case, Exam
+from nnlm_lab.checker.exam import Case, Exam, KnownMistake
 from nnlm_lab.checker.verdict import WITHOUT_NAMES, Verdict
+from nnlm_lab.language import _
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,23 @@ class Diagnosis:
     single: bool = True
     vague: bool = False
 
+    @classmethod
+    def of(cls, mistake: KnownMistake) -> "Diagnosis":
+        if not mistake.piece:
+            evidence = _(mistake.evidence, **mistake.fields)
+            return cls(mistake.id, _(mistake.cause), _(mistake.advice), evidence)
+        cause = _("in the step that {piece} does, {cause}", piece=mistake.piece, cause=_(mistake.cause))
+        advice = _(
+            "If you call {piece} there, check what you pass to it, and in which order. "
+            "If you wrote that step out again, call it instead.",
+            piece=mistake.piece,
+        )
+        return cls(mistake.id, cause, advice)
+
+    def translated(self) -> "Diagnosis":
+        """For one that is a constant."""
+        return replace(self, cause=_(self.cause), advice=_(self.advice))
+
     def verdict(self, name: str, evidence: list[str], case: int | None = None) -> Verdict:
         fields = dict(vars(self))
         fields.update(evidence=tuple(evidence), single=self.single and self.id is not None)
@@ -33,7 +51,16 @@ class Diagnosis:
 
 def quoting(id: str | None, cause: str, advice: str, *names: str) -> Diagnosis:
     """A diagnosis whose cause holds names that came from the student's process."""
-    return Diagnosis(id, cause, advice, general=WITHOUT_NAMES[id], quoted=names)
+    return Diagnosis(id, cause, advice, general=_(WITHOUT_NAMES[id]), quoted=names)
+
+
+def both(first: str, second: str) -> str:
+    """Two causes, each of which is a whole sentence."""
+    return _("{first} Also, {second}", first=first, second=second)
+
+
+def should_return(exam: Exam) -> str:
+    return _("It should return {returns}.", returns=_(exam.returns))
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def is_observation(observation: Any, exam: Exam) -> bool:
 def valid_spots(reply: Any, code: str) -> list[Spot]:
     """The spots in a reply of `spots_as_json`. Only text that is in the student's `code` is believed."""
     match reply:
-        case {"spots": [*spots]} if len(spots) <= 2 and all(_is_spot(spot, code) for spot in spots):
+        case {"spots": [*spots]} if len(spots) <= 1 and all(_is_spot(spot, code) for spot in spots):
             return [Spot(*spot) for spot in spots]
     return []
 

@@ -1,34 +1,34 @@
 """What the checker says about one answer."""
 
-import re
+import unicodedata
 from dataclasses import dataclass, replace
 from typing import Any, Literal
+
+from nnlm_lab.language import N_, _
 
 Status = Literal["passed", "failed", "unattempted"]
 MARKS: dict[Status, str] = {"passed": "✓", "failed": "✗", "unattempted": "○"}
 
+_USUAL = {"passed": N_("correct."), "failed": N_("not right yet."), "unattempted": N_("not attempted yet.")}
+
 # For the causes that quote a name from the student's process: the same cause without the name.
 WITHOUT_NAMES = {
-    None: "it raised an error.",
-    "undefined_name": "it uses a name that is not defined.",
-    "global_read": "it reads a variable from outside the function.",
-    "unused_argument": "it never uses one of its arguments.",
+    None: N_("it raised an error."),
+    "undefined_name": N_("it uses a name that is not defined."),
+    "global_read": N_("it reads a variable from outside the function."),
+    "unused_argument": N_("it never uses one of its arguments."),
 }
 
 
 @dataclass(frozen=True)
 class Spot:
-    """A place in the student's code: `text`, which starts at `column` of the line `source`."""
+    """A place in the student's code: `text`, at `column` of the line `source`. It may be the whole line."""
 
     line: int
     text: str
     source: str = ""
     column: int = 0
     helper: str = ""  # The function that it is in, if that is not the answer itself.
-
-    @property
-    def place(self) -> str:
-        return f"line {self.line}{f' of {self.helper}' if self.helper else ''}"
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,7 @@ class Verdict:
     quoted: tuple[str, ...] = ()  # The names in the cause that came from the student's process.
     spot: Spot | None = None  # Set only when a change there alone passes every visible case.
     single: bool = False  # Whether `mistake` is one cause, and nothing else was seen to be wrong.
-    vague: bool = (
-        False  # Whether the cause says when or how it fails more than why, so that a spot adds to it.
-    )
-
-    def __post_init__(self) -> None:
-        """Upgrade a verdict that version 1 stored: it had the quoted names and the hint only in its text."""
-        vars(self)["advice"] = self.advice.removesuffix(self._hint).strip()
-        if self.mistake in WITHOUT_NAMES and not self.general:
-            names = re.findall(r"`([^`]*)`" if self.mistake else r"^it raised (\w+)", self.cause)
-            vars(self).update(quoted=tuple(names), general=WITHOUT_NAMES[self.mistake] if names else "")
+    vague: bool = False  # Whether the cause says how it fails more than why, so that a spot adds to it.
 
     @property
     def general_cause(self) -> str:
@@ -71,43 +62,49 @@ class Verdict:
         """This verdict, pointing at what `find_spots` found."""
         if not spots:
             return self
-        first, last = spots[0], spots[-1]
-        end = max(each.column + len(each.text) for each in spots)
-        spot = replace(first, text=first.source[first.column : end]) if first.place == last.place else None
-        marked = _marked(spots) if spot else [*_marked([first]), *_marked([last])]
-        shown = [spot] if spot and spot.text in (first.text, last.text) else spots
-        places = " and ".join(f"`{each.text}` in {each.place}" for each in shown)
-        cause = f"the mistake is at {places}." if len(shown) == 1 else f"the mistakes are at {places}."
-        rest = "A change there is enough to pass. The rest is right."
-        found = replace(self, evidence=(*self.evidence, *marked), spot=spot)
-        if self.mistake:
-            return replace(found, advice=f"{self.advice}\nLook at {places}.\n{rest}")
-        return replace(found, cause=cause, advice=rest, general=self.general_cause, quoted=())
+        spot = spots[0]
+        fields = {"text": spot.text, "place": place(spot.line, spot.helper), "source": spot.source}
+        evidence = list(self.evidence)
+        quoting = [index for index, line in enumerate(evidence) if line.endswith(spot.source)]
+        if not quoting:
+            evidence.append(_("In {place}: {source}", **fields))
+        if spot.text != spot.source:
+            at = quoting[0] if quoting else len(evidence) - 1
+            evidence.insert(at + 1, _underline(evidence[at], spot))
+        found = replace(self, evidence=tuple(evidence), spot=spot)
+        if self.mistake and quoting:
+            return found
+        advice = _("One change in {place} is enough to pass.", **fields)
+        if self.mistake or spot.text == spot.source:
+            return replace(found, advice=f"{self.advice}\n{advice}" if self.mistake else advice)
+        cause = _("the mistake is at `{text}` in {place}.", **fields)
+        advice = _("One small change there is enough to pass.")
+        return replace(found, cause=cause, advice=advice, general=self.general_cause, quoted=())
 
     @property
     def message(self) -> str:
-        usual = {"passed": "correct.", "failed": "not right yet.", "unattempted": "not attempted yet."}
-        evidence = "\n".join(self.evidence)
-        advice = [line for line in self.advice.splitlines() if line not in evidence]
-        parts = (*self.evidence, *advice, "" if self.case is None else self._hint)
-        details = [line for part in parts for line in part.splitlines()]
-        return "\n  ".join(
-            [f"{MARKS[self.status]} {self.name}: {self.cause or usual[self.status]}", *details]
-        )
-
-    @property
-    def _hint(self) -> str:
-        return f'hint("{self.name}") says more.'
+        """The next step comes last. For an answer that ran, it is a hint, and the advice is the reason."""
+        if self.case is None:
+            parts = [*self.evidence, self.advice]
+        else:
+            parts = [self.advice, *self.evidence, _('hint("{name}") says more.', name=self.name)]
+        first = f"{MARKS[self.status]} {self.name}: {self.cause or _(_USUAL[self.status])}"
+        return "\n  ".join([first, *(line for part in parts for line in part.splitlines() if line)])
 
     def as_json(self) -> dict[str, Any]:
         spot = self.spot and {"line": self.spot.line, "text": self.spot.text}
         return {"status": self.status, "mistake": self.mistake, "spot": spot, "message": self.message}
 
 
-def _marked(spots: list[Spot]) -> list[str]:
-    """One line of code, and under it a mark for each spot."""
-    start, source = f"{spots[0].place[0].upper()}{spots[0].place[1:]}: ", spots[0].source
-    marks = (
-        any(0 <= column - spot.column < len(spot.text) for spot in spots) for column in range(len(source))
-    )
-    return [start + source, (" " * len(start) + "".join(" ^"[mark] for mark in marks)).rstrip()]
+def place(line: int, helper: str) -> str:
+    return _("line {line} of {helper}", line=line, helper=helper) if helper else _("line {line}", line=line)
+
+
+def _underline(line: str, spot: Spot) -> str:
+    """Marks to go under a line that ends with the spot's source."""
+    before = line.removesuffix(spot.source) + spot.source[: spot.column]
+    return " " * _width(before) + "^" * _width(spot.text)
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)

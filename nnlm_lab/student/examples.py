@@ -1,7 +1,6 @@
 """Running the notebooks' examples with a learner's functions, whether or not those are ready."""
 
 import inspect
-import json
 import os
 import re
 from collections.abc import Callable
@@ -10,13 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from nnlm_lab.checker.codec import decode
 from nnlm_lab.checker.exam import stored_exam, syllabus
 from nnlm_lab.checker.inspecting import callers_names
 from nnlm_lab.display import show
-from nnlm_lab.errors import KitError
 from nnlm_lab.files import data_folder
-from nnlm_lab.language import _
 from nnlm_lab.student.pieces import Pieces, names_in
 from nnlm_lab.student.saved_work import SavedWork
 from nnlm_lab.student.stored_results import stored_result
@@ -29,20 +25,6 @@ _STORED = "○ This example uses stored results in place of your {}."
 
 class _Waiting(Exception):
     """Ends an example that cannot go on."""
-
-
-def example(name: Function | str) -> tuple[tuple[Any, ...], Any]:
-    """A small case and its right result: `args, expected = example("embed")`, then try `embed(*args)`."""
-    exam = stored_exam(getattr(name, "__name__", str(name)))
-    if exam.key:
-        raise KitError(_('{name} is a question, so it has no example. Try hint("{name}").', name=exam.name))
-    if exam.run:
-        show(_("The check calls `run({name}, *args)`, with this function:", name=exam.name))
-        show(exam.run, markdown="```python\n{}\n```")
-    if exam.judge:
-        show(_("This result is one of many that are right. Yours may differ."))
-    case = min(exam.cases, key=lambda case: (case.edge, bool(case.traits), len(json.dumps(case.arguments))))
-    return tuple(decode(case.arguments)), decode(case.result)
 
 
 def ready(*functions: Function | str) -> bool:

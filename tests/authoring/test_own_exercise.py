@@ -140,7 +140,7 @@ def test_grading_feedback_and_report(documented, folder, tmp_path):
     results = course / "results" / "from_scratch"
     assert "The bias is added after the ReLU." in (results / "feedback/named.html").read_text("utf-8")
     assert "relu_layer.the bias is added after the ReLU" in (results / "report.html").read_text("utf-8")
-    assert "The hidden case that failed" in run_in(course, "show", "from_scratch", "named", "relu_layer")
+    assert "The case that failed" in run_in(course, "show", "from_scratch", "named", "relu_layer")
     for_student = (course / "autograded/named/from_scratch/2_forward.ipynb").read_text("utf-8")
     assert not [code for code in SECRETS if code in for_student.replace("layer_state > 0", "")]
 

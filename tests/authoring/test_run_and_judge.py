@@ -103,7 +103,7 @@ ANSWERS = [
     (drop(f"state * (rng.random({SHAPE}) >= p) * np.nan"), "failed", None, "NaN"),
     (drop(f"(state * (rng.random({SHAPE}) >= p)).T"), "failed", None, "cannot read its result"),
     (drop("print(state)"), "failed", "returns_none", ""),
-    (drop("stat"), "failed", "undefined_name", "Line 2"),
+    (drop("stat"), "failed", "undefined_name", "line 2"),
     ("def dropout(state, p):\n    return state", "failed", "wrong_signature", ""),
     (
         mean("self.count += 1\nself.total = self.total + x\nreturn self.total / self.count"),
@@ -119,7 +119,7 @@ ANSWERS = [
         "",
     ),
     (mean("return x * 1"), "failed", "it forgets earlier calls", ""),
-    (mean("return self.totl"), "failed", None, "in Mean.add"),
+    (mean("return self.totl"), "failed", None, "of Mean.add"),
     (mean("raise NotImplementedError()"), "unattempted", None, ""),
     ("def size():\n    return 123_000 + 456", "passed", None, ""),
     ("def size():\n    return 123457", "failed", None, "not the right answer"),

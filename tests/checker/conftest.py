@@ -7,10 +7,15 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-import nnlm_ref
-from nnlm_lab.checker.exam import stored_exam, syllabus
+from nnlm_course.exercises.catalogue import EXERCISES
+from nnlm_lab.checker.exam import stored_exam
+from nnlm_lab.checker.judging import judge
+from nnlm_lab.checker.observing import observe
 from nnlm_lab.checker.spot import find_spots
-from nnlm_lab.student.check import verdict_on
+
+
+def verdict_on(name, function):
+    return judge(exam := stored_exam(name), observe(function, exam.inputs()))
 
 
 @pytest.fixture
@@ -19,7 +24,7 @@ def cell():
 
     def run(source):
         source = textwrap.dedent(source).strip() + "\n"
-        pieces = {name: getattr(nnlm_ref, name) for name in syllabus() if hasattr(nnlm_ref, name)}
+        pieces = {name: exercise.reference for name, exercise in EXERCISES.items()}
         names = {"__name__": "__main__", "np": np, "scipy": scipy, "math": math, **pieces}
         linecache.cache["<cell>"] = (len(source), None, source.splitlines(keepends=True), "<cell>")
         exec(compile(source, "<cell>", "exec"), names)
@@ -48,15 +53,13 @@ def verdict(answer):
     return lambda name, body, above="": verdict_on(name, answer(name, body, above))
 
 
-@pytest.fixture
-def more_time(monkeypatch):
-    """So that the search for the spot finds the same on a slow machine."""
-    monkeypatch.setattr("nnlm_lab.checker.spot.SECONDS", 2)
-    monkeypatch.setattr("nnlm_lab.checker.spot._WALL_SECONDS", 60)
+@pytest.fixture(name="verdict_on")
+def verdict_on_fixture():
+    return verdict_on
 
 
 @pytest.fixture
-def diagnose(more_time):
+def diagnose():
     """The verdict with its spot."""
 
     def run(name, function):

@@ -6,7 +6,6 @@ from nnlm_course.exercises import hidden_exam
 from nnlm_course.exercises.catalogue import EXERCISES
 from nnlm_lab.checker.judging import judge
 from nnlm_lab.checker.observing import observe
-from nnlm_lab.student.check import verdict_on
 
 FORMS = {
     "split_ngrams": [
@@ -111,7 +110,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("name", FORMS)
-def test_correct_forms_pass_visible_and_hidden_cases(answer, name):
+def test_correct_forms_pass_visible_and_hidden_cases(answer, verdict_on, name):
     hidden = [hidden_exam(name, seed) for seed in range(3)]
     for body in FORMS[name]:
         function = answer(name, body)
@@ -120,7 +119,7 @@ def test_correct_forms_pass_visible_and_hidden_cases(answer, name):
 
 
 @pytest.mark.parametrize("name", EXERCISES)
-def test_the_reference_passes(name):
+def test_the_reference_passes(verdict_on, name):
     assert verdict_on(name, EXERCISES[name].reference).status == "passed"
 
 

@@ -100,7 +100,7 @@ def test_a_buffer_that_is_never_cleared_is_named(verdict):
 
 
 def test_a_constant_factor_is_given(verdict):
-    assert "0.25 times" in verdict("input_derivative", "return a @ b / 4").cause
+    assert "multiplied by 0.25" in verdict("input_derivative", "return a @ b / 4").cause
 
 
 def test_a_slight_miss_is_not_given_a_name(verdict):
@@ -111,7 +111,7 @@ def test_a_slight_miss_is_not_given_a_name(verdict):
 def test_an_unknown_mistake_is_not_named_but_located(verdict):
     found = verdict("input_derivative", "x = a @ b\nx[1, 0] = 99\nreturn x")
     assert found.mistake is None and "does not know why" in found.advice
-    assert "1 of 20 entries. At [1, 0] it is 99" in found.message and "x . . . ." in found.message
+    assert "1 of 20 entries differ. At [1, 0] it is 99" in found.message and "x . . . ." in found.message
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,15 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
-from nnlm_lab.checker.exam import stored_exam, syllabus
+from nnlm_course.exercises.catalogue import EXERCISES, NOTEBOOKS
+from nnlm_lab import example
+from nnlm_lab.checker.codec import encode
+from nnlm_lab.checker.comparing import same
+from nnlm_lab.checker.exam import stored_exam
+from nnlm_lab.checker.observing import run_case
 from nnlm_lab.errors import KitError
 from notebook_edits import find_cell, master, release, save, set_answer, solved, source_of
 
@@ -24,24 +30,26 @@ def output(cell, capfd):
     return run
 
 
-@pytest.mark.parametrize(("name", "entry"), syllabus().items())
-def test_each_blank_is_unattempted(output, name, entry):
-    for notebook in [entry.notebook, *["classic"] * entry.classic]:
+@pytest.mark.parametrize(
+    ("name", "home"), [(each.name, home) for home in NOTEBOOKS for each in NOTEBOOKS[home]]
+)
+def test_each_blank_is_unattempted(output, name, home):
+    for notebook in [home, "classic"] if EXERCISES[name].classic else [home]:
         blank = source_of(find_cell(release(notebook), f"{name}_answer"))
         assert output(f"{blank}\ncheck({name})").startswith(f"○ {name}: not attempted")
 
 
 def test_a_message_gives_cause_then_evidence_then_next_step(output):
-    cause, call, evidence, _, step = output(WRONG + "check(logistic)").splitlines()
+    cause, _, call, evidence, step = output(WRONG + "check(logistic)").splitlines()
     assert cause.startswith("✗ logistic: the sign in the exponent") and "(4, 5)" in call
-    assert "where z is" in evidence and 'hint("logistic")' in step
+    assert "where z =" in evidence and 'hint("logistic")' in step
 
 
 def test_an_error_shows_the_students_own_line_and_no_traceback(output):
     message = output(
         "def bias_gradient(deriv):\n    x = deriv\n    return np.stack([x, x[0]])\ncheck(bias_gradient)"
     )
-    assert "Line 4, in bias_gradient: return np.stack([x, x[0]])" in message and ".py" not in message
+    assert "ValueError in line 4: return np.stack([x, x[0]])" in message and ".py" not in message
 
 
 @pytest.mark.filterwarnings("error")
@@ -79,6 +87,23 @@ def test_ready_says_what_it_waits_for(output):
         output(WRONG + "print(ready(softmax, logistic))")
         == "○ This cell waits for logistic (not right yet).\nFalse\n"
     )
+
+
+def test_an_example_is_a_case_that_ones_function_fails():
+    for name, exercise in EXERCISES.items():
+        for form in (form for mistake in exercise.mistakes for form in mistake.forms[:1]):
+            names = {"example": example, name: form}
+            arguments, expected = eval(f"example({name!r})", names)
+            with np.errstate(all="ignore"):
+                outcome, result = run_case(form, [encode(each) for each in arguments])
+            assert "error" in outcome or not same(expected, result), name
+
+
+def test_without_a_function_an_example_shows_the_usual_mistakes(cell):
+    blank = "def embedding_gradient(a, b, c):\n    raise NotImplementedError()"
+    for above in ("del embedding_gradient", blank):
+        names = cell(f"from nnlm_lab import example\n{above}\n(ids, _, _), _ = example('embedding_gradient')")
+        assert len(set(names["ids"][0])) < len(names["ids"][0])
 
 
 def test_hints_come_one_at_a_time(output):

@@ -4,10 +4,10 @@ import pytest
 
 from nnlm_course.exercises import hidden_exam
 from nnlm_course.exercises.catalogue import EXERCISES
+from nnlm_lab.checker.codec import decode, encode
 from nnlm_lab.checker.exam import stored_exam
 from nnlm_lab.checker.judging import judge
 from nnlm_lab.checker.observing import observe
-from nnlm_lab.student.check import verdict_on
 from notebook_edits import find_cell, release, source_of
 
 
@@ -15,30 +15,47 @@ from notebook_edits import find_cell, release, source_of
 def test_each_mistake_gets_its_own_name_on_visible_and_hidden_cases(name):
     mistakes = EXERCISES[name].mistakes
     assert len({mistake.id for mistake in mistakes}) == len(mistakes)
-    for exam in (stored_exam(name), hidden_exam(name, 1), hidden_exam(name, 2**100)):
-        for mistake in mistakes:
-            for form in mistake.forms:
-                verdict = judge(exam, observe(form, exam.inputs()))
-                assert (verdict.status, verdict.mistake) == ("failed", mistake.id)
+    exams = stored_exam(name), hidden_exam(name, 2**100)
+    for mistake in mistakes:
+        for form in mistake.forms:
+            checked, graded = (judge(exam, observe(form, exam.inputs())) for exam in exams)
+            assert (checked.status, checked.mistake) == ("failed", mistake.id) and graded == checked
 
 
 @pytest.mark.parametrize("name", EXERCISES)
 def test_hidden_cases_have_other_values_and_the_same_properties(name):
     visible, hidden, other_course = stored_exam(name), hidden_exam(name, 1), hidden_exam(name, 2)
-    secret = hidden.cases[: -len(visible.cases)]
-    assert hidden.cases[len(secret) :] == visible.cases
-    assert [case.traits for case in secret] == [case.traits for case in visible.cases if not case.long]
+    secret = hidden.cases[len(visible.cases) :]
+    assert hidden.cases[: len(visible.cases)] == visible.cases
+    assert [(c.traits, c.sizes) for c in secret] == [(c.traits, c.sizes) for c in visible.cases if not c.long]
     assert hidden.inputs() == hidden_exam(name, 1).inputs() != other_course.inputs()
-    assert not any(case.arguments in visible.inputs()["cases"] for case in secret)
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_a_replay_of_the_visible_outputs_fails_in_grading(name):
+    visible = stored_exam(name)
+
+    def replay(*arguments):
+        asked = [encode(each) for each in arguments]
+        return decode(
+            next((case for case in visible.cases if case.arguments == asked), visible.cases[0]).result
+        )
+
+    assert judge(visible, observe(replay, visible.inputs())).status == "passed"
+    for hidden in (hidden_exam(name, seed) for seed in range(3)):
+        assert judge(hidden, observe(replay, hidden.inputs())).mistake == "visible_only"
 
 
 @pytest.mark.parametrize("name", [name for name, exercise in EXERCISES.items() if exercise.classic])
-def test_one_classic_option_passes_and_each_other_has_its_own_explanation(cell, name):
+def test_one_classic_option_passes_and_each_other_has_its_own_explanation(cell, diagnose, name):
     blank = source_of(find_cell(release("classic"), f"{name}_answer"))
     options = re.findall(r"# (return .*)", blank)
-    verdicts = [verdict_on(name, cell(blank.replace(f"# {option}", option))[name]) for option in options]
+    verdicts = [diagnose(name, cell(blank.replace(f"# {option}", option))[name]) for option in options]
     assert sorted(verdict.status for verdict in verdicts) == ["failed", "failed", "failed", "passed"]
     assert len({verdict.mistake for verdict in verdicts}) == 4
+    for option, verdict in zip(options, verdicts, strict=True):
+        assert len(verdict.message.splitlines()) <= 6 and verdict.message.count(option) <= 1
+        assert not re.search("gufunc|broadcast together", verdict.message)
 
 
 # Written apart from the forms in the catalogue, as students write them.

@@ -10,13 +10,12 @@ import numpy as np
 import pytest
 
 from nnlm_course.exercises import hidden_exam
-from nnlm_course.exercises.catalogue import EXERCISES
+from nnlm_course.exercises.catalogue import EXERCISES, NOTEBOOKS, OPTIONAL_NOTEBOOK
 from nnlm_lab.checker.codec import decode
-from nnlm_lab.checker.exam import stored_exam, syllabus
-from nnlm_lab.checker.guarding import no_effects
+from nnlm_lab.checker.exam import stored_exam
 from nnlm_lab.checker.judging import judge
 from nnlm_lab.checker.observing import observe
-from nnlm_lab.checker.spot import _Search, find_spots
+from nnlm_lab.checker.spot import find_spots
 from student_work import run_cells
 
 pytestmark = pytest.mark.slow
@@ -84,15 +83,6 @@ def is_at(spot, source, change):
     )
 
 
-def is_an_equal_fix(mutant, hidden):
-    """Whether the edit behind the spot, which the student is never shown, also passes the hidden cases."""
-    with no_effects():
-        search = _Search(mutant, stored_exam(hidden.name))
-        [(unit, edit)] = search.run()
-    with unit.changed(*edit.changes):
-        return judge(hidden, observe(search.code.build(), hidden.inputs())).status == "passed"
-
-
 def alike(one, other):
     """Judged apart from the checker, and far more strictly."""
     if isinstance(one, dict):
@@ -119,9 +109,9 @@ def changes_a_result(mutant, reference, cases):
 
 def test_every_mutant_that_changes_a_result_fails_and_nearly_all_are_named_or_located():
     tally, survivors, wrongly_failed, false_spots = Counter(), [], [], []
-    for name in (name for name, entry in syllabus().items() if not entry.optional):
-        reference, exam, hidden = EXERCISES[name].reference, stored_exam(name), hidden_exam(name, 0)
-        cases = [case for case in hidden.cases + hidden_exam(name, 1).cases if case not in exam.cases]
+    for name in (name for name in EXERCISES if EXERCISES[name] not in NOTEBOOKS[OPTIONAL_NOTEBOOK]):
+        reference, exam = EXERCISES[name].reference, stored_exam(name)
+        cases = [case for seed in (0, 1) for case in hidden_exam(name, seed).cases if not case.long]
         for mutant, source, change in mutants(reference):
             verdict = judge(exam, observation := observe(mutant, exam.inputs()))
             if not changes_a_result(mutant, reference, cases):
@@ -134,10 +124,9 @@ def test_every_mutant_that_changes_a_result_fails_and_nearly_all_are_named_or_lo
             if verdict.mistake:
                 tally[f"{kind} and named"] += 1
             elif spot := verdict.with_spots(find_spots(mutant, exam)).spot:
-                tally[f"{kind} and located"] += 1
+                tally[f"{kind} and {'line' if spot.text == spot.source else 'token'}"] += 1
                 if not is_at(spot, source, change):
-                    tally["located at an equal fix"] += 1
-                    false_spots += [source] * (not is_an_equal_fix(mutant, hidden))
+                    false_spots.append((source, spot))
     print(dict(sorted(tally.items())))
     assert (survivors, wrongly_failed, false_spots) == ([], [], [])
     assert tally["silent"] > 100 and tally["silent and named"] / tally["silent"] >= 0.66

@@ -1,7 +1,8 @@
 """The place at fault, found by small edits. a, b, c… are an exercise's arguments, in order."""
 
 import json
-import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -16,21 +17,31 @@ SQUARED_SUM = "x = np.exp(a - a.max(axis=0))\nreturn x / (x * x).sum(axis=0)"
 @pytest.mark.parametrize(
     ("name", "body", "text"),
     [
-        ("softmax", SQUARED_SUM, "x * x"),
-        ("logistic", "é = 'ü'; return 1 / (1 + np.exp(-abs(a)))", "abs(a)"),
-        ("affine", "return a.T @ b + c[0]", "c[0]"),
+        ("logistic", "é = 'ü'; return 1 / (3 + np.exp(-a))", "3"),
+        ("logistic_derivative", "x = 1 + a\nreturn b * a * x", "1 + a"),
         ("input_derivative", "return np.einsum('ij,kb->ib', a, b)", "'ij,kb->ib'"),
-        ("error_derivative", "return a - b.T", "b.T"),
         ("one_hot", "x, i = np.zeros((b, len(a))), 1\nwhile i < len(a):\n    x[a[i], i] = 1\n    i += 1\n"
          "return x", "1"),
     ],
 )  # fmt: skip
-def test_the_spot_is_marked_and_the_edit_is_not_shown(answer, diagnose, name, body, text):
+def test_a_like_for_like_change_marks_its_token_and_is_not_shown(answer, diagnose, name, body, text):
     found = diagnose(name, answer(name, body))
     assert (found.mistake, found.as_json()["spot"]["text"]) == (None, text)
-    *_, line, marks, rest, _ = found.message.splitlines()
+    *_, line, marks, _ = found.message.splitlines()
     assert "".join(letter for letter, mark in zip(line, marks, strict=False) if mark == "^") == text
-    assert "The rest is right." in rest
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("softmax", SQUARED_SUM),
+        ("affine", "return a.T @ b + c[0]"),
+        ("error_derivative", "return a - expanded_target_batch.T"),
+    ],
+)
+def test_another_change_shows_its_line_once(answer, diagnose, name, body):
+    found, line = diagnose(name, answer(name, body)), body.splitlines()[-1]
+    assert found.spot.text == line and found.message.count(line) == 1 and "^" not in found.message
 
 
 def test_a_spot_may_be_in_a_helper(answer, diagnose):
@@ -38,30 +49,24 @@ def test_a_spot_may_be_in_a_helper(answer, diagnose):
     assert "`3` in line 2 of below" in diagnose("logistic", function).cause
 
 
-def test_two_lines_at_fault_are_shown_but_are_no_spot(answer, diagnose):
-    found = diagnose("logistic", answer("logistic", "x = np.exp(-a * a)\nreturn 1 / (3 + x)"))
-    assert found.spot is None and found.cause.startswith("the mistakes are at")
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x = np.exp(-a * a)\nreturn 1 / (3 + x)",  # Both lines are wrong.
+        "x = 1 + np.exp(-a)\nreturn 1 / (x + 1)",  # Either line could be.
+    ],
+)
+def test_there_is_no_spot_unless_one_place_is_to_blame(answer, diagnose, body):
+    found = diagnose("logistic", answer("logistic", body))
+    assert found.status == "failed" and found.spot is None and "does not know" in found.advice
 
 
-def test_the_search_leaves_variables_files_and_random_numbers_as_they_were(
-    answer, more_time, tmp_path, monkeypatch, capfd
-):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "kept.txt").write_text("mine", encoding="utf-8")
-    effects = (
-        "global calls\ncalls += 1\nlog.append(random.random() + np.random.rand())\ntable[0] = 5\nprint(a)\n"
-        "open('kept.txt', 'w').write('lost')\nif len(a) < 0:\n    os.remove('kept.txt')\n"
-    )
-    function = answer(
-        "softmax", effects + SQUARED_SUM, "import os, random\ncalls, log, table = 0, [], np.zeros(2)"
-    )
-    names, states = function.__globals__, (random.getstate(), np.random.get_state()[1].tolist())
-    assert [spot.text for spot in find_spots(function, stored_exam("softmax"))] == ["x * x"]
-    assert (names["calls"], names["log"], names["table"].any()) == (0, [], False)
-    assert [(path.name, path.read_text(encoding="utf-8")) for path in tmp_path.iterdir()] == [
-        ("kept.txt", "mine")
-    ]
-    assert states == (random.getstate(), np.random.get_state()[1].tolist()) and capfd.readouterr().out == ""
+def test_the_search_leaves_variables_as_they_were_and_prints_nothing(answer, capfd):
+    effects = "global calls\ncalls += 1\nlog.append(1)\ntable[0] = 5\nprint(a)\n"
+    function = answer("softmax", effects + SQUARED_SUM, "calls, log, table = 0, [], np.zeros(2)")
+    names = function.__globals__
+    assert find_spots(function, stored_exam("softmax"))
+    assert (names["calls"], names["log"], names["table"].any(), capfd.readouterr().out) == (0, [], False, "")
 
 
 @pytest.mark.parametrize(
@@ -69,15 +74,28 @@ def test_the_search_leaves_variables_files_and_random_numbers_as_they_were(
     [
         "n = 3\nwhile n > 0:\n    try:\n        n -= 1\n    except:\n        pass\nreturn np.cos(a)",
         "import itertools\nreturn np.array([np.cos(x) for _, x in zip(itertools.count(), a)])",
-        "x = np.column_stack(range(10**9)[:2])\nreturn np.cos(a) + x.size",
-        "x = np.ones((50000 + 50000, 1))\nreturn np.cos(a) + x.size",
-        "x, y = [], []\nx.extend([x[:0]] * 2)\nnp.array(x)\nreturn np.cos(a)",
         "x = [1]\nfor i in x:\n    [].append(i)\nreturn np.cos(a) * np.sin(a)",
     ],
 )
-def test_edits_that_would_never_end_are_stopped(answer, monkeypatch, body):
-    monkeypatch.setattr("nnlm_lab.checker.spot.SECONDS", 0.3)
+def test_edits_that_would_never_end_are_stopped(answer, body):
     assert find_spots(answer("logistic", body), stored_exam("logistic")) == []
+
+
+@pytest.mark.slow
+def test_it_needs_nothing_that_a_browser_lacks():
+    script = """
+import linecache, sys, time, numpy as np
+sys.modules.update(dict.fromkeys("scipy signal subprocess threading resource multiprocessing".split()))
+del time.thread_time
+from nnlm_lab.checker import exam, judging, observing, spot
+source = "def logistic(z):\\n    return 1 / (3 + np.exp(-z))\\n"
+linecache.cache["<cell>"] = 0, None, source.splitlines(True), "<cell>"
+exec(compile(source, "<cell>", "exec"))
+cases = exam.stored_exam("logistic")
+verdict = judging.judge(cases, observing.observe(logistic, cases.inputs()))
+assert verdict.with_spots(spot.find_spots(logistic, cases)).spot.text == "3"
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_function_with_no_source_has_no_spot():

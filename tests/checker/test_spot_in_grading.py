@@ -8,7 +8,7 @@ import notebook_edits as edits
 from courses import grade, new_course
 from nnlm_course.cli import main
 
-SOFTMAX = "def softmax(z):\n    x = np.exp(z - z.max(axis=0))\n    return x / (x * x).sum(axis=0)"
+SOFTMAX = "def softmax(z):\n    x = np.exp(z - z.max(axis=0))\n    return x * x.sum(axis=0)"
 AFFINE = "def affine(weights, state, bias):\n    return weights @ state + bias"
 
 
@@ -23,8 +23,10 @@ def test_the_spot_reaches_the_student_by_every_road(tmp_path, capsys):
     course = new_course(tmp_path)
     graded = grade(course, "from_scratch", tmp_path / "class", "--jobs", 1)["students"]["ann"]["exercises"]
     for found in (checked, graded):
-        assert (found["softmax"]["mistake"], found["softmax"]["spot"]) == (None, {"line": 3, "text": "x * x"})
+        assert (found["softmax"]["mistake"], found["softmax"]["spot"]) == (
+            None,
+            {"line": 3, "text": "x * x.sum(axis=0)"},
+        )
         assert (found["affine"]["mistake"], found["fprop"]["status"]) == ("transpose_missing", "passed")
-    assert checked["affine"]["spot"] and not graded["affine"]["spot"]
     page = (course / "results" / "from_scratch" / "feedback" / "ann.html").read_text(encoding="utf-8")
-    assert "return x / (<mark>x * x</mark>).sum(axis=0)" in page
+    assert "return <mark>x * x.sum(axis=0)</mark>" in page

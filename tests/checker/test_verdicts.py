@@ -12,7 +12,6 @@ from nnlm_lab.checker import judging
 from nnlm_lab.checker.comparing import same
 from nnlm_lab.checker.exam import stored_exam
 from nnlm_lab.checker.observing import observe
-from nnlm_lab.checker.verdict import Verdict
 
 NONSENSE = [
     *(None, True, -1, 7, 10**400, 1e299, float("nan"), "", "9" * 5000, [], [[], [1]], {}),
@@ -65,13 +64,6 @@ def test_a_bug_in_the_checker_raises(verdict, monkeypatch):
 def test_the_general_cause_is_the_same_for_all_who_made_a_mistake(verdict, name, one, other):
     first, second = verdict(name, one), verdict(name, other)
     assert first.cause != second.cause and first.general_cause == second.general_cause
-
-
-def test_a_verdict_of_version_1_is_upgraded():
-    cause, advice = "it uses the name `x_0_25`, which is not defined.", 'Check it. hint("affine") says more.'
-    old = Verdict("affine", "failed", cause, (), advice, "undefined_name", 0)
-    assert (old.quoted, old.advice, old.message.count("hint(")) == (("x_0_25",), "Check it.", 1)
-    assert "x_0_25" not in old.general_cause
 
 
 def test_a_whole_number_is_compared_exactly():

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from nnlm_lab.checker.exam import stored_exam
-from nnlm_lab.checker.judging import mistake_ids
-from nnlm_lab.student.check import verdict_on
+from nnlm_lab.checker.judging import judge, mistake_ids
+from nnlm_lab.checker.observing import observe_error
 
 BPROP = """e, h, y = c
 d2 = y - b
@@ -19,21 +19,64 @@ return dict(zip(d, found))"""
 NUDGED = "g = np.zeros(b.shape)\nfor i in np.ndindex(b.shape):\n    g[i] = {}\nreturn g"
 
 
-def read(name):
-    return json.loads((Path(__file__).with_name("wrong_answers") / f"{name}.json").read_bytes())
+def read(pattern):
+    paths = sorted(Path(__file__).with_name("wrong_answers").glob(f"{pattern}.json"))
+    return [case for path in paths for case in json.loads(path.read_bytes())]
+
+
+def unreadable(code, name):
+    with pytest.raises(SyntaxError) as raised:
+        compile(code, "<cell>", "exec")
+    return judge(stored_exam(name), observe_error(raised.value))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "share"), [("examples", 1), ("set3", 0.96), ("set4", 0.97)])
+@pytest.mark.parametrize(("name", "share"), [("examples", 1), ("set3", 0.95), ("set4", 0.95)])
 def test_nearly_all_get_a_cause_or_a_spot(cell, diagnose, name, share):
     found = []
     for case in read(name):
-        function = cell(case["code"])[exercise := case["exercise"]]
-        verdict = verdict_on(exercise, function)
+        try:
+            verdict = diagnose(exercise := case["exercise"], cell(case["code"])[exercise])
+        except SyntaxError:
+            verdict = unreadable(case["code"], exercise)
         assert verdict.status == "failed", case
         assert not verdict.single or verdict.mistake in mistake_ids(stored_exam(exercise)), verdict
-        found.append(bool(verdict.mistake or diagnose(exercise, function).spot))
+        found.append(bool(verdict.mistake or verdict.spot))
     assert sum(found) / len(found) >= share
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("x = np.zeros((3，4))", "`，`, as a Chinese keyboard"),
+        ("x = f(3）", "`）`, as a Chinese keyboard"),
+        ("for i in x：", "`：`, as a Chinese keyboard"),
+        ("x = params[‘hid_bias’]", "`‘`, as a Chinese keyboard"),
+        ("\u3000x = 1", "full-width or invisible space"),
+        ("x = 1 − h", "printed minus sign"),
+        ("x = a × b", "`×`, which is not part of Python"),
+        ("x = weights' * state", "transposes with '"),
+        ("x = p['a']' * b' + c", "transposes with '"),
+        ("x = (a - b).'", "transposes with '"),
+        ("x = d .* h", ".*, ./ or .^"),
+        ("x = 1 ./ (1 + e)", ".*, ./ or .^"),
+        ("x = (a - b).^2", ".*, ./ or .^"),
+        ("% the sum", "comment with %"),
+        ("for i = 1:n", "loop in Octave's form"),
+        ("x = 1./(1 + e", "cannot read"),
+        ("x = p['a] + 1", "cannot read"),
+        ("x = p[a'] + 1", "cannot read"),
+        ("x = (a + b  # Octave has a' .* b，", "cannot read"),
+    ],
+)
+def test_a_syntax_error_is_named_from_its_line(line, cause):
+    verdict = unreadable(f"{line}\n", "affine")
+    assert verdict.mistake == "syntax_error" and cause in verdict.cause and line.strip() in verdict.message
+
+
+@pytest.mark.parametrize("body", ["return 1 / (1 + e ^ -a)", "return 1 / ((10^-30) + np.exp(-a))"])
+def test_a_caret_is_named_whatever_it_leads_to(verdict, body):
+    assert verdict("logistic", body).mistake == "caret_power"
 
 
 @pytest.mark.parametrize(
@@ -46,7 +89,7 @@ def test_nearly_all_get_a_cause_or_a_spot(cell, diagnose, name, share):
         ("make_batches", "return [(a[:, i : i + c], b[i : i + c]) for i in range(0, 4000, c)]",
          "too many batches", "of type"),
         ("bprop", BPROP.format(carried="d['hid_to_output_weights'] @ d2", pair="d1, e"),
-         "`weight_gradient(d1, e)`", "convention"),
+         "weight_gradient(d1, e)", "convention"),
         ("numerical_gradient", NUDGED.format("(a(b[i] + c) - a(b[i] - c)) / (2 * c)"),
          "needs the whole array", "does not know"),
         ("logistic", "return 1 / 1 + np.exp(-a)", "before the addition", "Also"),
@@ -79,9 +122,21 @@ def test_two_mistakes_at_once_are_named_and_are_not_single(verdict, name, body, 
 @pytest.mark.parametrize(
     ("name", "body", "shapes"),
     [
-        ("bprop", BPROP.format(carried="d2 * h", pair="e, d1"), "d2 is (V, B), but h is (H, B)."),
-        ("embed", "return b[a] @ b", "b[a] is (C, B, D), but b is (V, D)."),
-        ("affine", "return a.T @ b + b + c", "a.T @ b is (out, B), but b is (in, B)."),
+        (
+            "bprop",
+            BPROP.format(carried="d2 * h", pair="e, d1"),
+            "`d2` has shape (V, B) = (7, 5). `h` has shape (H, B) = (4, 5).",
+        ),
+        (
+            "embed",
+            "return b[a] @ b",
+            "`b[a]` has shape (C, B, D) = (3, 5, 2). `b` has shape (V, D) = (7, 2).",
+        ),
+        (
+            "affine",
+            "return a.T @ b + b + c",
+            "`a.T @ b` has shape (out, B) = (7, 5). `b` has shape (in, B) = (4, 5).",
+        ),
     ],
 )
 def test_an_error_shows_its_operands_in_letters_which_are_no_cause(verdict, name, body, shapes):

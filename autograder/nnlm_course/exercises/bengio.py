@@ -4,13 +4,15 @@ import numpy as np
 
 from nnlm_course.exercises.declaration import Exercise, mistake
 from nnlm_course.exercises.gradients import WEIGHT_GRADIENT
-from nnlm_course.exercises.inputs import Call, Draw
+from nnlm_course.exercises.inputs import Call, Draw, with_large
 from nnlm_ref import bengio
 
 TANH_DERIVATIVE = Exercise(
     bengio.tanh_derivative,
     returns="an array (H, B)",
-    cases=lambda draw: draw.ordinary(lambda s: (s.values(s.H, s.B, spread=0.95), s.values(s.H, s.B))),
+    cases=lambda draw: with_large(
+        draw.ordinary(lambda s: (s.values(s.H, s.B, spread=0.95), s.values(s.H, s.B))), 1
+    ),
     hints=(
         "As with the logistic, what arrives is multiplied by the unit's slope, entry by entry.",
         "The slope can be written with the output alone. It is 1 at an output of 0, "
@@ -49,7 +51,9 @@ TANH_DERIVATIVE = Exercise(
 DIRECT_GRADIENT = Exercise(
     bengio.direct_gradient,
     returns="an array (C·D, V), the shape of the direct weights",
-    cases=lambda draw: draw.ordinary(lambda s: (s.values(s.C * s.D, s.B), s.values(s.V, s.B))),
+    cases=lambda draw: with_large(
+        draw.ordinary(lambda s: (s.values(s.C * s.D, s.B), s.values(s.V, s.B))), 0, 1
+    ),
     hints=(
         "The direct weights are one more affine step. Which layer is below them, and which above?",
         *WEIGHT_GRADIENT.hints[1:],
@@ -60,7 +64,8 @@ DIRECT_GRADIENT = Exercise(
 
 def _mixture_cases(draw: Draw) -> list[Call]:
     weighted = ((draw.main, 0.3), (draw.other, 0.85), (draw.single, 0.6))
-    return [s.call(s.probabilities(), s.probabilities(), weight, weight=weight) for s, weight in weighted]
+    calls = [s.call(s.probabilities(), s.probabilities(), weight, weight=weight) for s, weight in weighted]
+    return [*calls, *(draw.main.edge("end of range", *calls[0].arguments[:2], end) for end in (0.0, 1.0))]
 
 
 MIXTURE = Exercise(

@@ -116,7 +116,10 @@ SPLIT_NGRAMS = Exercise(
 
 def _batch_cases(draw: Draw) -> list[Call]:
     def arguments(s: Sample, count: int) -> tuple[Array, Array, int]:
-        return s.rng.integers(0, 90, (s.C, count)), s.rng.integers(0, 90, count), s.B
+        ids = s.fixed.integers(0, 90, (s.C + 1, count))
+        ids[:, 1] = 0
+        ids = s.renamed(ids, 90)
+        return ids[:-1], ids[-1], s.B
 
     main, other = draw.main, draw.other
     inputs, targets, size = arguments(main, 2 * main.B + 1)
@@ -125,6 +128,9 @@ def _batch_cases(draw: Draw) -> list[Call]:
         other.call(*arguments(other, (100 // other.B + 2) * other.B - 1)),  # Enough for a batch of 100.
         main.edge("no leftover", *arguments(main, 3 * main.B)),
         main.edge("no leftover", *arguments(draw.single, 3)),
+        main.edge("no leftover", *arguments(main, main.B)),
+        # Between them, the number of cases is and is not a multiple of each other count that is at hand.
+        *(main.edge("few batches", *arguments(main, count)) for count in (6, 8, 9, 12)),
         main.edge("fortran", np.asfortranarray(inputs), targets, size),
     ]
 
@@ -157,7 +163,8 @@ MAKE_BATCHES = Exercise(
             "Octave's reshape fills columns first and NumPy's fills rows first, "
             "so the same shape cuts differently.",
             _strided,
-            evidence=lambda x, t, b: f"Batch 0 holds cases 0, {len(t) // b}, {len(t) // b * 2} and so on.",
+            evidence="Batch 0 holds cases 0, {second}, {third} and so on.",
+            fields=lambda x, t, b: {"second": len(t) // b, "third": len(t) // b * 2},
         ),
         mistake(
             "leftovers_kept",
@@ -165,9 +172,8 @@ MAKE_BATCHES = Exercise(
             "This course drops them, as the original does, so that every batch has B cases.",
             lambda x, t, b: _cut(x, t, b, range(0, len(t), b)),
             lambda x, t, b: _cut(x, t, b, range(0, len(t) + 1, b)),
-            evidence=lambda x, t, b: (
-                f"{len(t)} cases fill {len(t) // b} batches, and leave {len(t) % b} over."
-            ),
+            evidence="{cases} cases fill {batches} batches, and leave {left} over.",
+            fields=lambda x, t, b: {"cases": len(t), "batches": len(t) // b, "left": len(t) % b},
         ),
         mistake(
             "leftovers_not_trimmed",
@@ -287,8 +293,8 @@ MAKE_BATCHES = Exercise(
 def _one_hot_cases(draw: Draw) -> list[Call]:
     main = draw.main
     # The same sizes with other ids show an array that is used again without being cleared.
-    again = main.call((main.targets() + 1) % main.V, main.V, traits=("batch",))
-    distinct = replace(main, B=3).call(main.rng.choice(main.V, 3, replace=False), main.V, traits=("batch",))
+    again = main.call(main.V - 1 - main.targets(), main.V, traits=("batch",))
+    distinct = replace(main, B=3).call(main.renamed(np.array([5, 1, 3]), main.V), main.V, traits=("batch",))
     return [*with_repeats([*draw.ordinary(lambda s: (s.targets(), s.V)), again]), distinct]
 
 
@@ -313,7 +319,8 @@ ONE_HOT = Exercise(
             "A batch seldom holds the last word. Use vocab_size.",
             lambda ids, V: ref.one_hot(ids, ids.max() + 1),
             lambda ids, V: ref.one_hot(ids, V)[np.unique(ids)],
-            evidence=lambda ids, V: f"The largest id here is {ids.max()}, but there are {V} words.",
+            evidence="The largest id here is {largest}, but there are {words} words.",
+            fields=lambda ids, V: {"largest": ids.max(), "words": V},
         ),
         mistake(
             "shifted_twice",

@@ -1,7 +1,7 @@
 """The parts that an exercise is declared with."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
 
@@ -14,19 +14,21 @@ Function = Callable[..., Any]
 class Mistake:
     """One wrong idea, in the `forms` that people write it.
 
-    `cause` and `advice` say what is wrong and where to look, and never give the code. `evidence`, given the
-    arguments of the first case that fails, points at the place where it shows.
+    `cause` and `advice` say what is wrong and where to look, and never give the code. `evidence` points at
+    the place where it shows. `fields` gives its values, from the arguments of the first case that fails.
     """
 
     id: str
     cause: str
     advice: str
     forms: Sequence[Function]
-    evidence: Callable[..., str] | None = None
+    evidence: str = ""
+    fields: Function | None = None
+    piece: str = ""  # See `KnownMistake`.
 
 
-def mistake(id: str, cause: str, advice: str, *forms: Function, evidence: Function | None = None) -> Mistake:
-    return Mistake(id, cause, advice, forms, evidence)
+def mistake(id: str, cause: str, advice: str, *forms: Function, **evidence: Any) -> Mistake:
+    return Mistake(id, cause, advice, forms, **evidence)
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,6 @@ class Exercise:
 
         by_id = {known.id: known for known in self.mistakes}
         return [
-            replace(
-                by_id[id],
-                cause=f"in the step that {self.name} does, {by_id[id].cause}",
-                advice=f"If you call {self.name} there, check what you pass to it, and in which order.\n"
-                "If you wrote that step out again, call it instead.",
-                forms=[calling(form) for form in by_id[id].forms[:2]],
-                evidence=None,
-            )
+            Mistake(id, by_id[id].cause, "", list(map(calling, by_id[id].forms[:2])), piece=self.name)
             for id in ids
         ]

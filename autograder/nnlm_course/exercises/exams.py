@@ -4,9 +4,8 @@ import inspect
 import json
 import warnings
 import zlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,48 +25,23 @@ HIDDEN_SLACK = 10
 def visible_exam(name: str, among: Mapping[str, Exercise] = EXERCISES) -> Exam:
     """The exam that `nnlm build` stores for students."""
     exam = _cases_only(among[name], visible_draw, [])
-    return replace(exam, mistakes=_known_mistakes(among[name], exam))
+    others = [other for other in {**EXERCISES, **among} if other != name]
+    return replace(exam, mistakes=_known_mistakes(among[name], exam), others=others)
 
 
 def hidden_exam(name: str, seed: int, among: Mapping[str, Exercise] = EXERCISES) -> Exam:
-    """The same properties on other sizes and values, and then the visible cases.
+    """The visible cases, and then the same with other numbers, which only defeat a replay of outputs.
 
-    An answer near the tolerance, such as a rounded one, must not pass or fail by the luck of the seed.
-    So the visible cases decide it, and the hidden ones are there for all that is further off.
+    Those have a wider tolerance, so that a near miss does not pass or fail by the luck of the seed.
     """
     visible = stored_exam(name) if name in EXERCISES else visible_exam(name, among)
-    hidden = _cases_only(among[name], hidden_draw, [seed])
-    cases = [replace(case, slack=HIDDEN_SLACK) for case in hidden.cases] + visible.cases
-    mistakes = _KitsMistakes(hidden) if name in EXERCISES else _on_both(among[name], hidden, visible)
-    return replace(hidden, cases=cases, mistakes=mistakes, doubles=visible.doubles)
+    return replace(visible, cases=[*visible.cases, *cases_of_seed(among[name], seed).cases])
 
 
 def cases_of_seed(exercise: Exercise, seed: int) -> Exam:
     """The hidden cases alone, with no known mistakes."""
     exam = _cases_only(exercise, hidden_draw, [seed])
     return replace(exam, cases=[replace(case, slack=HIDDEN_SLACK) for case in exam.cases])
-
-
-@dataclass
-class _KitsMistakes(Sequence[KnownMistake]):
-    """Run on the hidden cases when an answer first fails, as running them all would delay grading."""
-
-    hidden: Exam
-
-    @cached_property
-    def _all(self) -> list[KnownMistake]:
-        return _on_both(EXERCISES[self.hidden.name], self.hidden, stored_exam(self.hidden.name))
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._all[index]
-
-    def __len__(self) -> int:
-        return len(self._all)
-
-
-def _on_both(exercise: Exercise, hidden: Exam, visible: Exam) -> list[KnownMistake]:
-    pairs = zip(_known_mistakes(exercise, hidden), visible.mistakes, strict=True)
-    return [replace(one, outcomes=one.outcomes + other.outcomes) for one, other in pairs]
 
 
 def _cases_only(exercise: Exercise, draw: Callable[[np.random.Generator], Draw], seeds: list[int]) -> Exam:
@@ -99,8 +73,10 @@ def _known(exam: Exam, mistake: Mistake, form: Function) -> KnownMistake:
     outcomes = [{"value": c.result} if c.long else run_case(call, c.arguments)[0] for c in exam.cases]
     trials = [Trial(exam, index, outcome) for index, outcome in enumerate(outcomes)]
     failing = [trial for trial in trials if not trial.right]
-    evidence = mistake.evidence(*decode(failing[0].case.arguments)) if mistake.evidence and failing else ""
-    return KnownMistake(mistake.id, mistake.cause, mistake.advice, evidence, [_outcome(t) for t in trials])
+    fields = mistake.fields(*decode(failing[0].case.arguments)) if mistake.fields and failing else {}
+    texts = mistake.id, mistake.cause, mistake.advice, mistake.evidence
+    shown = {name: str(value) for name, value in fields.items()}
+    return KnownMistake(*texts, [_outcome(trial) for trial in trials], shown, mistake.piece)
 
 
 def _outcome(trial: Trial) -> dict[str, Any] | None:

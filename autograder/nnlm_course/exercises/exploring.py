@@ -11,7 +11,7 @@ import numpy as np
 
 import nnlm_ref as ref
 from nnlm_course.exercises.declaration import Exercise, Function, mistake
-from nnlm_course.exercises.inputs import Call, Draw, Sample
+from nnlm_course.exercises.inputs import Call, Draw, Sample, with_large
 from nnlm_lab.arrays import Array
 
 Ranking = list[tuple[str, float]]
@@ -22,7 +22,7 @@ _MANY_WORDS = 300
 def _table(s: Sample) -> Array:
     """Rows of very different lengths, no two of them nearly as far from a third."""
     while True:
-        table = (s.values(s.V, s.D + 1) * s.rng.uniform(0.3, 3, (s.V, 1))).round(2)
+        table = (s.values(s.V, s.D + 1) * s.fixed.uniform(0.3, 3, (s.V, 1))).round(2)
         distances = np.sort(np.linalg.norm(table[:, None] - table, axis=2))
         if np.diff(distances).min() > 1e-3:
             return table
@@ -33,9 +33,8 @@ def _long_case(
 ) -> list[Call]:
     """On some processors np.argpartition happens to sort up to 256 numbers, so one ranking is longer."""
     vocab = [f"w{number}" for number in range(_MANY_WORDS)]
-    return (
-        [draw.main.edge("long", *arguments(draw.main.rng, vocab), _MANY_WORDS - 10)] if draw.visible else []
-    )
+    s = draw.main
+    return [] if s.hidden else [s.edge("long", *arguments(s.rng, vocab), _MANY_WORDS - 10)]
 
 
 def _cosine(a: Array, b: Array) -> float:
@@ -48,13 +47,16 @@ def _distance_cases(draw: Draw) -> list[Call]:
         return vocab[first], vocab[second], _table(s), vocab
 
     main, other = draw.main, draw.other
-    return [
+    word, _, table, vocab = arguments(main, 5, 5)
+    calls = [
         main.call(*arguments(main, 1, 4)),
         other.call(*arguments(other, -1, 2)),
         main.call(*arguments(main, 3, 2)),
         main.edge("first word", *arguments(main, 0, 3)),
         main.edge("first word", *arguments(main, 2, 0)),
+        main.edge("same word", word, word, (table * 4).round() / 4, vocab),  # Quarters square exactly.
     ]
+    return with_large(calls, 2)
 
 
 def _between(measure: Callable[[Array, Array], Any]) -> Function:
@@ -173,13 +175,14 @@ def _nearest_cases(draw: Draw) -> list[Call]:
         return vocab[steps.argmin()], np.ascontiguousarray(table.T.round(3)), vocab
 
     main, other = draw.main, draw.other
-    return [
+    calls = [
         main.call(*arguments(main, 2, 3)),
         other.call(*arguments(other, -1, 1)),
         main.call("there", _table(main), ["the", "there", "therefore", *main.vocab()[3:]], main.V - 1),
         main.edge("first word", *arguments(main, 0, 3)),
         *_long_case(draw, on_a_spiral),
     ]
+    return with_large(calls, 1)
 
 
 def _from_all(choose: Callable[[Ranking, int], Any]) -> Function:
@@ -234,6 +237,12 @@ NEAREST_WORDS = Exercise(
             "For strings, `in` looks for a part. Compare them whole.",
             lambda w, E, vocab, k: [p for p in ref.nearest_words(w, E, vocab, len(E)) if p[0] not in w][:k],
             lambda w, E, vocab, k: [p for p in ref.nearest_words(w, E, vocab, len(E)) if w not in p[0]][:k],
+        ),
+        mistake(
+            "none_kept",
+            "no word reaches the result.",
+            "Is each pair added to the list? Does a loop variable hide the argument `word`?",
+            lambda *_: [],
         ),
         mistake(
             "one_too_few",
@@ -337,11 +346,13 @@ def _prediction_cases(draw: Draw) -> list[Call]:
         return np.roll(column, best - column.argmax()), s.vocab(), k
 
     main, other = draw.main, draw.other
+    with_zero = _five_decimals(main.probabilities()[:, 0] * (np.arange(main.V) != 3))
     return [
         main.call(*arguments(main, 2, 3)),
         other.call(*arguments(other, -1, 1)),
         main.call(*arguments(main, 4, main.V)),
         main.edge("first word", *arguments(main, 0, 2)),
+        main.edge("zeros", with_zero, main.vocab(), main.V),
         *_long_case(draw, lambda rng, vocab: (_five_decimals(rng.permutation(len(vocab)) + 50), vocab)),
     ]
 

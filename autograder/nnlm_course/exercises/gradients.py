@@ -7,13 +7,14 @@ import numpy as np
 
 import nnlm_ref as ref
 from nnlm_course.exercises.declaration import Exercise, mistake
+from nnlm_course.exercises.inputs import with_large
 
 WEIGHT_GRADIENT = Exercise(
     ref.weight_gradient,
     words={"H": "in", "V": "out"},
     classic=True,
     returns="an array (in, out), the shape of the weights",
-    cases=lambda draw: draw.ordinary(lambda s: (s.values(s.H, s.B), s.values(s.V, s.B))),
+    cases=lambda draw: with_large(draw.ordinary(lambda s: (s.values(s.H, s.B), s.values(s.V, s.B))), 0, 1),
     hints=(
         "Weight (i, j) joins unit i below to unit j above. For one case, "
         "which two numbers does its gradient need?",
@@ -31,13 +32,13 @@ WEIGHT_GRADIENT = Exercise(
         ),
         mistake(
             "derivative_alone",
-            "this is the derivative alone, with no part for the state.",
+            "this is the derivative alone, and the state is not used.",
             "A weight matters only as much as the unit below it is active.",
             lambda s, d: d,
         ),
         mistake(
             "state_alone",
-            "this is the state alone, with no part for the derivative.",
+            "this is the state alone, and the derivative is not used.",
             "A weight matters only as much as the loss depends on the unit above it.",
             lambda s, d: s,
         ),
@@ -85,7 +86,7 @@ BIAS_GRADIENT = Exercise(
     words={"H": "out"},
     classic=True,
     returns="an array (out, 1), the shape of the bias",
-    cases=lambda draw: draw.ordinary(lambda s: (s.values(s.H, s.B),)),
+    cases=lambda draw: with_large(draw.ordinary(lambda s: (s.values(s.H, s.B),)), 0),
     hints=(
         "A bias is a weight from a unit whose state is always 1. What does the weight gradient become then?",
         "The same bias serves every case, and cases are columns. Keep the result as a column: see keepdims.",
@@ -109,7 +110,7 @@ BIAS_GRADIENT = Exercise(
         ),
         mistake(
             "transposed_not_summed",
-            "the derivative is only turned round, and never summed.",
+            "the derivative is only transposed, and never summed.",
             "A transpose moves the cases to the rows, but they are all still there.",
             lambda d: d.T,
         ),
@@ -144,7 +145,7 @@ INPUT_DERIVATIVE = Exercise(
     words={"H": "in", "V": "out"},
     classic=True,
     returns="an array (in, B), the shape of the state below",
-    cases=lambda draw: draw.ordinary(lambda s: (s.values(s.H, s.V), s.values(s.V, s.B))),
+    cases=lambda draw: with_large(draw.ordinary(lambda s: (s.values(s.H, s.V), s.values(s.V, s.B))), 0, 1),
     hints=(
         "A unit below reaches the loss through every unit above. "
         "Each of those paths goes through one weight.",
@@ -163,21 +164,20 @@ INPUT_DERIVATIVE = Exercise(
         mistake(
             "operands_swapped",
             "the derivative comes first in the product.",
-            "Its last axis is the cases, so this tries to sum over cases. "
-            "Each case must keep its own column.",
+            "A product sums over the columns of its left side. The columns of deriv are the cases, "
+            "which must stay apart.",
             lambda W, d: d @ W,
         ),
         mistake(
             "derivative_transposed_first",
             "the derivative is transposed and put first.",
-            "That makes the cases rows, and pairs the units above with the weights' rows, "
-            "which are the units below.",
+            "That makes each case a row. The result needs one column for each case.",
             lambda W, d: d.T @ W,
         ),
         mistake(
             "cases_as_rows",
             "the product is written for one row per case.",
-            "That is a valid convention, but here cases are columns, so this tries to sum over cases.",
+            "Some books do that, but in this course each case is a column.",
             lambda W, d: d @ W.T,
         ),
         mistake(
@@ -214,7 +214,7 @@ INPUT_DERIVATIVE = Exercise(
 LOGISTIC_DERIVATIVE = Exercise(
     ref.logistic_derivative,
     returns="an array (H, B)",
-    cases=lambda draw: draw.ordinary(lambda s: (s.shares(s.H, s.B), s.values(s.H, s.B))),
+    cases=lambda draw: with_large(draw.ordinary(lambda s: (s.shares(s.H, s.B), s.values(s.H, s.B))), 1),
     hints=(
         "By the chain rule, what arrives is multiplied by the slope of the unit that it passes through.",
         "You are given the logistic's output, not its input, and the slope can be written with the output "

@@ -2,35 +2,22 @@
 
 The real network's would not: with weights of 0.01 and biases of 0, a flipped logistic moves the loss by 1e-5.
 So values are of order 1, biases vary, all sizes differ, and ids are planted at both ends and in repeats.
+
+A hidden case is a visible one with its numbers shrunk and its words renamed. It has the same sizes, signs and
+repeats, so it defeats a replay of the visible outputs, and tests nothing new.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from nnlm_lab.arrays import Array, Params
 
-_WORDS = [
-    "all",
-    "set",
-    "just",
-    "show",
-    "being",
-    "money",
-    "over",
-    "both",
-    "years",
-    "four",
-    "through",
-    "during",
-    "go",
-    "still",
-    "children",
-    "before",
-]
+_WORDS = "all set just show being money over both years four through during go still children before"
 
 
 @dataclass(frozen=True)
@@ -46,9 +33,11 @@ class Call:
 
 @dataclass(frozen=True)
 class Sample:
-    """One set of sizes, and random arrays of those sizes."""
+    """One set of sizes, and random arrays of those sizes. `rng` depends on the seed, and `fixed` never."""
 
     rng: np.random.Generator
+    fixed: np.random.Generator
+    hidden: bool
     V: int
     D: int
     C: int
@@ -63,8 +52,18 @@ class Sample:
 
     def values(self, *shape: int, spread: float = 1.5) -> Array:
         """Distinct numbers of both signs, short enough to read."""
-        steps = np.setdiff1d(np.arange(-100, 101), [0]) * spread / 100
-        return self.rng.choice(steps, shape, replace=math.prod(shape) > len(steps)).round(3)
+        steps = np.setdiff1d(np.arange(-100, 101), [0]) * spread / 101  # So that all three decimals count.
+        return self.shrunk(self.fixed.choice(steps, shape, replace=math.prod(shape) > len(steps))).round(3)
+
+    def shrunk(self, values: Array) -> Array:
+        return values * self.rng.uniform(0.7, 0.95, values.shape) if self.hidden else values
+
+    def renamed(self, ids: Array, count: int) -> Array:
+        """In a hidden case, the words between the first and the last change places."""
+        names = np.arange(count)
+        while self.hidden and (names == np.arange(count)).all():
+            self.rng.shuffle(names[1:-1])
+        return names[ids]
 
     def shares(self, *shape: int) -> Array:
         """Numbers spread over (0, 1), like the states of logistic units."""
@@ -72,16 +71,17 @@ class Sample:
 
     def probabilities(self) -> Array:
         """(V, B), with no ties within a column, and none so small that a guard in a logarithm matters."""
-        weights = np.array([self.rng.choice(3 * self.V, self.V, replace=False) + 3 for _ in range(self.B)])
+        ranks = np.array([self.fixed.choice(3 * self.V, self.V, replace=False) for _ in range(self.B)])
+        weights = ranks + 4 - self.shrunk(np.ones(ranks.shape))
         return np.ascontiguousarray(weights.T / weights.sum(axis=1))
 
     def targets(self) -> Array:
         """(B,) ids. A batch has word 0 and a repeat, and has the last word only if it is longer than V."""
-        ids = self.rng.integers(1, self.V - 1, self.B)
+        ids = self.fixed.integers(1, self.V - 1, self.B)
         if self.B > 1:
             ids[1], ids[-1] = 0, ids[0]
             ids[2] = self.V - 1 if self.B >= self.V else 1 + ids[0] % (self.V - 2)
-        return ids
+        return self.renamed(ids, self.V)
 
     def expanded_targets(self) -> Array:
         return np.equal.outer(np.arange(self.V), self.targets()).astype(float)
@@ -90,16 +90,16 @@ class Sample:
         """(C, B) ids with both ends of the table, an unused word, and repeats in a slot and in a case."""
         if self.B == 1:
             return self.distinct_inputs()
-        unused, repeated = self.rng.choice(np.arange(1, self.V - 1), 2, replace=False)
-        ids = self.rng.choice(np.setdiff1d(np.arange(self.V), [unused]), (self.C, self.B))
-        ids[0] = self.rng.choice(np.setdiff1d(np.arange(self.V), [unused, repeated]), self.B)
+        unused, repeated = self.fixed.choice(np.arange(1, self.V - 1), 2, replace=False)
+        ids = self.fixed.choice(np.setdiff1d(np.arange(self.V), [unused]), (self.C, self.B))
+        ids[0] = self.fixed.choice(np.setdiff1d(np.arange(self.V), [unused, repeated]), self.B)
         ids[0, [0, 3]] = ids[1, 0] = repeated
         ids[0, 1], ids[-1, 1], ids[1, 2] = 0, self.V - 1, 0
-        return ids
+        return self.renamed(ids, self.V)
 
     def distinct_inputs(self) -> Array:
         """(C, B) ids in which no word is repeated, and the last word is absent."""
-        return self.rng.choice(self.V - 1, (self.C, self.B), replace=False)
+        return self.renamed(self.fixed.choice(self.V - 1, (self.C, self.B), replace=False), self.V)
 
     def params(self) -> Params:
         return {
@@ -111,7 +111,7 @@ class Sample:
         }
 
     def vocab(self) -> list[str]:
-        return self.rng.choice(_WORDS, self.V, replace=False).tolist()
+        return self.fixed.choice(_WORDS.split(), self.V, replace=False).tolist()
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,6 @@ class Draw:
     main: Sample
     other: Sample
     square: Sample
-    visible: bool = False
 
     @property
     def single(self) -> Sample:
@@ -136,6 +135,13 @@ class Draw:
         return calls
 
 
+def with_large(calls: list[Call], *places: int) -> list[Call]:
+    """Add the first call again, with these arguments 1000 times as large. A clip or a cap shows there."""
+    first = calls[0]
+    arguments = tuple(each * 1000 if place in places else each for place, each in enumerate(first.arguments))
+    return [*calls, Call(arguments, traits=(*first.traits, "large values"), edge=True)]
+
+
 def with_repeats(calls: list[Call]) -> list[Call]:
     """Mark the batches, all of which repeat a word, for an exercise in which that matters."""
     return [
@@ -144,23 +150,17 @@ def with_repeats(calls: list[Call]) -> list[Call]:
 
 
 def visible_draw(rng: np.random.Generator) -> Draw:
-    return Draw(
-        main=Sample(rng, V=7, D=2, C=3, H=4, B=5),
-        other=Sample(rng, V=5, D=3, C=4, H=7, B=6),
-        square=Sample(rng, V=4, D=2, C=2, H=4, B=4),
-        visible=True,
-    )
+    return _draw(rng, hidden=False)
 
 
 def hidden_draw(rng: np.random.Generator) -> Draw:
-    """Other sizes than the visible ones, with V, H and B in the same order of size."""
+    return _draw(rng, hidden=True)
 
-    def rising(*pool: int) -> list[int]:
-        return sorted(rng.choice(pool, 3, replace=False).tolist())
 
-    (H, B, V), (v, b, h) = rising(6, 7, 8, 9, 10, 11, 13), rising(7, 8, 9, 10, 11, 13)
+def _draw(rng: np.random.Generator, *, hidden: bool) -> Draw:
+    sample = partial(Sample, rng, np.random.default_rng(0), hidden)
     return Draw(
-        main=Sample(rng, V=V, D=int(rng.choice([4, 5])), C=3, H=H, B=B),
-        other=Sample(rng, V=v, D=3, C=4, H=h, B=b),
-        square=Sample(rng, V=6, D=3, C=2, H=6, B=6),
+        main=sample(V=7, D=2, C=3, H=4, B=5),
+        other=sample(V=5, D=3, C=4, H=7, B=6),
+        square=sample(V=4, D=2, C=2, H=4, B=4),
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 import nnlm_ref as ref
 from nnlm_course.exercises.declaration import Exercise, mistake
-from nnlm_course.exercises.inputs import Call, Draw
+from nnlm_course.exercises.inputs import Call, Draw, with_large
 from nnlm_lab.arrays import Array
 
 AFFINE = Exercise(
@@ -15,7 +15,9 @@ AFFINE = Exercise(
     words={"H": "in", "V": "out"},
     classic=True,
     returns="an array (out, B)",
-    cases=lambda draw: draw.ordinary(lambda s: (s.values(s.H, s.V), s.values(s.H, s.B), s.values(s.V, 1))),
+    cases=lambda draw: with_large(
+        draw.ordinary(lambda s: (s.values(s.H, s.V), s.values(s.H, s.B), s.values(s.V, 1))), 0, 1, 2
+    ),
     hints=(
         "Write down the shapes: weights (in, out), state (in, B), result (out, B). Which size must vanish?",
         "A matrix product sums over the last axis of its left side and the first axis of its right side. "
@@ -26,15 +28,16 @@ AFFINE = Exercise(
     mistakes=[
         mistake(
             "transpose_missing",
-            "the weights are used the way that they are stored, as (in, out).",
-            "Their last axis, out, then meets the state's first, in. The product has to sum over in.",
+            "the weights are the wrong way round for this product.",
+            "A matrix product needs as many columns on its left as there are rows on its right.",
             lambda W, s, b: W @ s + b,
             lambda W, s, b: W @ s + np.tile(b, (s.shape[1], 1)),
         ),
         mistake(
             "operands_swapped",
             "the state comes first in the product.",
-            "Then the sum runs over the cases. Cases are columns, and must still be columns afterwards.",
+            "A product sums over the columns of its left side. The state's columns are the cases, "
+            "which must stay apart.",
             lambda W, s, b: s @ W.T + b,
             lambda W, s, b: s @ W + b,
         ),
@@ -51,13 +54,11 @@ AFFINE = Exercise(
             "the bias is repeated down the rows, not across the cases.",
             "Each unit has one bias, and each case needs a copy of the whole column.",
             lambda W, s, b: W.T @ s + np.tile(b, (s.shape[1], 1)),
-            evidence=lambda W, s, b: f"The tiled bias has shape ({b.size * s.shape[1]}, 1).",
         ),
         mistake(
             "bias_per_case",
-            "the bias lies along the cases, not along the units.",
-            "Broadcasting lines up the last axes, so a flat bias acts as a row. It comes as a column, "
-            "(out, 1).",
+            "the bias is added as a row, not as a column.",
+            "Each unit has one bias, and units are rows. A transposed or flat bias acts as one row.",
             lambda W, s, b: W.T @ s + b.ravel(),
         ),
         mistake(
@@ -96,7 +97,7 @@ AFFINE = Exercise(
 
 
 def _logistic_cases(draw: Draw) -> list[Call]:
-    large = np.array([[-1000.0, -40.0, 0.0], [1000.0, 40.0, 8.0]]) * draw.main.rng.uniform(1, 1.2)
+    large = draw.main.shrunk(np.array([[-1200.0, -40.0, 0.0], [1200.0, 40.0, 8.0]]))
     return [*draw.ordinary(lambda s: (s.values(s.H, s.B, spread=4),)), draw.main.edge("large", large.round())]
 
 
@@ -121,8 +122,8 @@ LOGISTIC = Exercise(
         ),
         mistake(
             "minus_below_line",
-            "the exponential is subtracted below the line.",
-            "That divides by 0 at z = 0. What is below the line must always be more than 1.",
+            "the exponential is subtracted in the denominator.",
+            "That divides by 0 at z = 0. The denominator must be more than 1, to keep the result below 1.",
             lambda z: 1 / (1 - np.exp(-z)),
             lambda z: 1 / (1 - np.exp(z)),
         ),
@@ -139,9 +140,15 @@ LOGISTIC = Exercise(
             lambda z: np.exp(z) / (1 + np.exp(z)),
         ),
         mistake(
+            "negative_side",
+            "it is right for a positive z, but a negative z gives what its absolute value does.",
+            "A negative input must give less than 1/2. If there are two branches, look at the negative one.",
+            lambda z: 1 / (1 + np.exp(-abs(z))),
+        ),
+        mistake(
             "brackets_missing",
             "the division is done before the addition.",
-            "What is below the line needs brackets.",
+            "The denominator needs brackets.",
             lambda z: 1 / 1 + np.exp(-z),
         ),
         mistake(
@@ -196,7 +203,8 @@ def _softmax_cases(draw: Draw) -> list[Call]:
     ).round() / 4  # Quarters stay exact beside a million, even in float32.
     apart = np.resize([0, 1000, -1000, 1e6], s.B)
     wide = np.resize([1000, -1000, 1000, -3000], (s.V, 1))
-    edges = [s.edge("large", z + shift) for shift in (1000, -1000, apart, wide)]
+    lone = 3000 * np.eye(s.V, s.B, -1)  # Nothing but the largest entry of a column is near enough to it.
+    edges = [s.edge("large", z + shift) for shift in (1000, -1000, apart, wide, lone)]
     return [*draw.ordinary(lambda s: (s.values(s.V, s.B, spread=3),)), *edges]
 
 
@@ -249,7 +257,7 @@ SOFTMAX = Exercise(
             "Each case has its own distribution, so each column must sum to 1.",
             lambda z: _normalised(np.exp(z), None),
             lambda z: _normalised(_safe_exp(z), None),
-            evidence=lambda z: f"All {z.shape[1]} columns together sum to 1.",
+            evidence="All the columns together sum to 1.",
         ),
         mistake(
             "wrong_axis",

@@ -10,7 +10,7 @@ import numpy as np
 
 import nnlm_ref as ref
 from nnlm_course.exercises.declaration import Exercise, mistake
-from nnlm_course.exercises.inputs import Call, Draw, Sample, with_repeats
+from nnlm_course.exercises.inputs import Call, Draw, Sample, with_large, with_repeats
 from nnlm_lab.arrays import Array
 
 
@@ -19,7 +19,7 @@ def _embed_cases(draw: Draw) -> list[Call]:
         return s.inputs(), s.values(s.V, s.D)
 
     as_loaded = map(np.asfortranarray, arguments(draw.main))
-    return [*draw.ordinary(arguments, context=True), draw.main.edge("fortran", *as_loaded)]
+    return [*with_large(draw.ordinary(arguments, context=True), 1), draw.main.edge("fortran", *as_loaded)]
 
 
 EMBED = Exercise(
@@ -41,9 +41,7 @@ EMBED = Exercise(
             "Octave's flatten, transpose and reshape fill columns first. "
             "The same steps in NumPy fill rows first.",
             lambda x, E: E[x.ravel()].T.reshape(-1, x.shape[1]),
-            evidence=lambda x, E: (
-                "Row 1 should be feature 1 of the first word. It is feature 0 of the second."
-            ),
+            evidence="Row 1 should be feature 1 of the first word. It is feature 0 of the second.",
         ),
         mistake(
             "cases_mixed",
@@ -55,9 +53,8 @@ EMBED = Exercise(
             lambda x, E: E[x].T.reshape(-1, x.shape[1]),
             lambda x, E: E[x.ravel("F")].T.reshape(-1, x.shape[1]),
             lambda x, E: E[x.ravel()].reshape(-1, x.shape[1], order="F"),
-            evidence=lambda x, E: (
-                f"Column 0 should hold rows {x[:, 0].tolist()} of the table, and nothing else."
-            ),
+            evidence="Column 0 should hold rows {rows} of the table, and nothing else.",
+            fields=lambda x, E: {"rows": x[:, 0].tolist()},
         ),
         mistake(
             "transpose_dropped",
@@ -80,6 +77,13 @@ EMBED = Exercise(
             lambda x, E: E[x].T,
             lambda x, E: E[x].transpose(0, 2, 1),
             lambda x, E: E.T[:, x],
+        ),
+        mistake(
+            "cases_as_rows",
+            "it reads each row of input_batch as one case.",
+            "That is a valid convention, but in this course input_batch is (C, B): a case is a column.",
+            lambda x, E: E[x].reshape(len(x), -1),
+            lambda x, E: E[x].reshape(len(x), -1).T,
         ),
         mistake(
             "vectors_summed",
@@ -140,7 +144,7 @@ def _gradient_cases(draw: Draw) -> list[Call]:
     ids, deriv, size = arguments(main, main.inputs())
     as_loaded = main.edge("fortran", np.asfortranarray(ids), np.asfortranarray(deriv), size)
     return [
-        *calls,
+        *with_large(calls, 1),
         pair.call(*arguments(pair, pair.distinct_inputs()), traits=("batch",)),
         replace(as_loaded, traits=("fortran", "repeats", "batch")),
     ]
@@ -181,6 +185,10 @@ def _octave_blocks(x: Array, d: Array, V: int, first: int) -> Array:
     return gradient
 
 
+def _repeated_word(x: Array, d: Array, V: int) -> dict[str, int]:
+    return {"word": x[0, 0], "count": int(np.sum(x == x[0, 0]))}
+
+
 def _into_wide_rows(x: Array, d: Array, V: int) -> Array:
     return np.zeros((V, len(d))) + ref.embedding_gradient(x, d, V)
 
@@ -204,10 +212,8 @@ EMBEDDING_GRADIENT = Exercise(
             "With an array of ids, += reads all the rows first and then writes them, so the last write wins.",
             lambda x, d, V: _by_slot(x, _rows(x, d), V, "+="),
             lambda x, d, V: _scatter(V, zip(x.T, _rows(x, d).swapaxes(0, 1), strict=True), "+="),
-            evidence=lambda x, d, V: (
-                f"Word {x[0, 0]} occurs {np.sum(x == x[0, 0])} times, "
-                "but its row lacks what some of them sent."
-            ),
+            evidence="Word {word} occurs {count} times, but its row lacks what some of them sent.",
+            fields=_repeated_word,
         ),
         mistake(
             "last_occurrence_wins",
@@ -216,10 +222,8 @@ EMBEDDING_GRADIENT = Exercise(
             "where an id is repeated.",
             lambda x, d, V: _by_slot(x, _rows(x, d), V, "="),
             lambda x, d, V: _scatter(V, zip(x.T, _rows(x, d).swapaxes(0, 1), strict=True), "="),
-            evidence=lambda x, d, V: (
-                f"Word {x[0, 0]} occurs {np.sum(x == x[0, 0])} times, and row {x[0, 0]} "
-                "should be the sum of them all."
-            ),
+            evidence="Word {word} occurs {count} times, and its row should be the sum of them all.",
+            fields=_repeated_word,
         ),
         mistake(
             "repeats_averaged",

@@ -268,6 +268,12 @@ ERROR_DERIVATIVE = Exercise(
             lambda y, T: y - T.sum(axis=1, keepdims=True),
         ),
         mistake(
+            "cases_as_rows",
+            "it looks for one target in each row, as if a row were a case.",
+            "That is a valid convention, but in this course a case is a column.",
+            lambda y, T: y - np.eye(T.shape[1])[T.argmax(axis=1)],
+        ),
+        mistake(
             "one_from_all",
             "1 is taken from every entry.",
             "Only the target should have probability 1.",

@@ -19,9 +19,11 @@ def _cases(draw: Draw) -> list[Call]:
     return [
         s.call(cubic, s.values(s.D, 3), 0.1, eps=0.1, traits=("matrix",)),
         s.call(by_columns, s.values(3, 2), 0.15, eps=0.15, traits=("matrix",)),
-        s.call(ripple, s.values(s.H), 0.05, eps=0.05, traits=("one axis",)),
+        s.call(ripple, s.values(s.H), 0.05, eps=0.05, traits=("not a matrix",)),
         s.call(cubic, s.values(s.B, 1), 0.2, eps=0.2, traits=("matrix",)),
         replace(as_loaded, traits=("fortran", "matrix")),
+        Call((cubic, s.values(2, 3, 2), 0.1), traits=("three axes", "not a matrix", "matrix"), edge=True),
+        Call((cubic, s.values(2, 2) * np.eye(2), 0.1), traits=("zeros", "matrix"), edge=True),
     ]
 
 

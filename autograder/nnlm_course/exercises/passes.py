@@ -10,7 +10,7 @@ import numpy as np
 import nnlm_ref as ref
 from nnlm_course.exercises.declaration import Exercise, mistake
 from nnlm_course.exercises.gradients import LOGISTIC_DERIVATIVE, WEIGHT_GRADIENT
-from nnlm_course.exercises.inputs import Sample
+from nnlm_course.exercises.inputs import Call, Draw, Sample
 from nnlm_course.exercises.layers import LOGISTIC, SOFTMAX
 from nnlm_course.exercises.lookup import EMBED, EMBEDDING_GRADIENT
 from nnlm_course.exercises.loss import ERROR_DERIVATIVE
@@ -221,6 +221,16 @@ def _bprop_arguments(s: Sample) -> tuple[Array, Array, States, Params]:
     return input_batch, s.expanded_targets(), ref.fprop(input_batch, params), params
 
 
+def _bprop_cases(draw: Draw) -> list[Call]:
+    calls = draw.ordinary(_bprop_arguments, context=True)
+    input_batch, targets, _, params = calls[0].arguments
+    # The hidden units stay as they are, so that their slopes let the large derivatives through.
+    scales = dict(zip(PARAMETER_NAMES, (1000, 0.001, 20, 1, 1), strict=True))
+    params = {name: params[name] * scale for name, scale in scales.items()}
+    large = input_batch, targets, ref.fprop(input_batch, params), params
+    return [*calls, Call(large, traits=("batch", "large values"), edge=True)]
+
+
 def _db1_early(v: SimpleNamespace) -> Array:
     return ref.bias_gradient(v.dh)
 
@@ -228,7 +238,7 @@ def _db1_early(v: SimpleNamespace) -> Array:
 BPROP = Exercise(
     ref.bprop,
     returns="a dict of five gradients, keyed and shaped as params",
-    cases=lambda draw: draw.ordinary(_bprop_arguments, context=True),
+    cases=_bprop_cases,
     hints=(
         "Walk the forward pass backwards, and carry one derivative with you. No new mathematics is needed.",
         "At each affine step, the derivative at its output gives three things: the weights' gradient, the "

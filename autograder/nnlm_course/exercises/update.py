@@ -5,18 +5,30 @@ In the wrong forms, w is the weights, d the delta, g the gradient, r the rate an
 
 from collections.abc import Callable
 
+import numpy as np
+
 import nnlm_ref as ref
 from nnlm_course.exercises.declaration import Exercise, Function, mistake
-from nnlm_course.exercises.inputs import Call, Draw
+from nnlm_course.exercises.inputs import Call, Draw, with_large
 from nnlm_lab.arrays import Array
 
 
 def _cases(draw: Draw) -> list[Call]:
     # Never a rate of 1 - momentum, as the defaults are: two mistakes give the same result there.
     settings = ((draw.main, draw.main.D, 0.3, 0.6), (draw.other, 1, 0.7, 0.8), (draw.single, 3, 0.25, 0.4))
-    return [
+    calls = [
         s.call(*s.values(3, s.H, columns), s.B, rate, momentum, learning_rate=rate, momentum=momentum)
         for s, columns, rate, momentum in settings
+    ]
+    s = draw.main
+    weights, delta, gradient = calls[0].arguments[:3]
+    return [
+        *with_large(calls, 0, 1, 2),
+        s.edge("end of range", weights, delta, gradient, s.B, 0.3, 0.0),
+        s.edge("end of range", weights, delta, gradient, s.B, 0.0, 0.6),
+        s.edge("end of range", weights, delta, gradient, s.B, 10.0, 1.0),
+        s.edge("zeros", weights, np.zeros(delta.shape), gradient, s.B, 0.3, 0.6),
+        s.edge("zeros", weights, delta, gradient * (gradient > 0), s.B, 0.3, 0.6),
     ]
 
 

@@ -81,7 +81,7 @@ def _item(course: Course, assignment: str, result: ItemResult) -> str:
         values = {**exam.arguments(verdict.case), "expected": exam.cases[verdict.case].expected}
         with np.printoptions(precision=4, linewidth=110, threshold=400, suppress=True):
             case = "\n".join(f"{name} = {_shown(value)}" for name, value in values.items())
-        parts.append(f"The hidden case that failed (not for students):\n{textwrap.indent(case, '    ')}")
+        parts.append(f"The case that failed (not for students):\n{textwrap.indent(case, '    ')}")
     if result.mark.comment:
         parts.append(f"Comment: {result.mark.comment}")
     return "\n\n".join(parts)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from nnlm_lab.checker.codec import MAX_VALUES
-from nnlm_lab.checker.edit import Edit, Scope, Slot, Wrap, expression_slots, kind_of
-from nnlm_lab.checker.rewrites import replacements, statement_edits
+from nnlm_lab.checker.spot.edit import Edit, Scope, Slot, Wrap, expression_slots, kind_of
+from nnlm_lab.checker.spot.syntax_edits import replacements, statement_edits
 
 # In these, _ is the expression that is changed, and v a variable or a size.
 _COMMON = {
@@ -49,14 +49,7 @@ def edits(tree: ast.stmt, scope: Scope, size: int) -> Iterator[Edit]:
     lines = {line for node in ran for line in _own_lines(node)}
     scope.slices = list({ast.unparse(node): 0 for node in ast.walk(tree) if isinstance(node, ast.Slice)})
     yield from _twin_edits(tree, scope, size)
-
-    def order(slot: Slot) -> float:
-        """Another variable can make up for a slip next to it, so that is tried last."""
-        return (
-            -scope.promise.get(slot.get(), -1) if size == 2 else not size and isinstance(slot.get(), ast.Name)
-        )
-
-    for slot in sorted(expression_slots(tree), key=order):
+    for slot in expression_slots(tree):
         node = slot.get()
         if node.lineno not in lines or scope.kind(node) == "module":
             continue
@@ -118,6 +111,10 @@ def _wraps(node: ast.expr, scope: Scope, size: int) -> Iterator[tuple[Wrap, Any]
     elif size:
         plain = "" if is_constant else (_COMMON if size == 1 else _RARE).get(kind, "")
         yield from ((Wrap(template), None) for template in plain.split(";") if template)
+    if size == 1 and is_constant and kind in ("int", "float"):
+        yield from (
+            (Wrap("v", name), scope.lines[node.lineno][name]) for name in scope.variables(node, "array")
+        )
     if size == 1 and kind == "int" and not isinstance(node, ast.Constant | ast.Name):
         yield from ((Wrap("v", name), scope.lines[node.lineno][name]) for name in scope.variables(node, kind))
     if size == 2:
@@ -135,6 +132,8 @@ def _wraps(node: ast.expr, scope: Scope, size: int) -> Iterator[tuple[Wrap, Any]
 def _useful(node: ast.expr, scope: Scope, wraps: Iterator[tuple[Wrap, Any]]) -> Iterator[Wrap]:
     """Leave out what the value from the last run already shows to be of no use."""
     old, seen = scope.values[node], set()
+    if scope.kind(node) == "int" and abs(old) > MAX_VALUES:  # As a size, it could fill the memory.
+        return
     for wrap, variable in wraps:
         try:
             new = wrap.apply(old, variable)

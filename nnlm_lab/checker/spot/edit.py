@@ -75,6 +75,17 @@ class Edit:
     def changes(self) -> list[tuple[Slot, Any]]:
         return [(slot, new.around(slot.get()) if isinstance(new, Wrap) else new) for slot, new in self.pairs]
 
+    @property
+    def is_like_for_like(self) -> bool:
+        """Whether it puts a number for a number, a name for a name, an operator for one, or swaps two."""
+        old, new = self.slot.get(), self.new
+        if isinstance(new, Wrap):
+            is_name = new.template == "v" and new.variable.isidentifier()
+            return (
+                is_name if isinstance(old, ast.Name) else isinstance(old, ast.Constant) and not new.variable
+            )
+        return isinstance(new, ast.AST) and type(new) is type(old) and _size(new) == _size(old)
+
 
 @dataclass
 class Scope:
@@ -82,7 +93,6 @@ class Scope:
 
     keys: list[str]  # Of the dicts that the exercise takes or returns.
     functions: list[str]  # Those of the student's that the code calls.
-    promise: dict[ast.AST, float]  # How near to passing the best edit of each expression has come so far.
     misshapen: bool = False  # Whether the run failed by an error or a shape, which other numbers cannot fix.
     values: dict[ast.AST, Any] = field(default_factory=dict)
     repeated: set[ast.AST] = field(default_factory=set)
@@ -124,6 +134,10 @@ class Scope:
         taken = {each for each in found.values() if type(each) is int and each > 1}
         new = {size: (name, size) for name, size in reversed(sizes.items()) if size not in taken}
         return dict([*once.values(), *new.values()])
+
+
+def _size(node: ast.AST) -> int:
+    return sum(isinstance(each, ast.expr) for each in ast.walk(node))
 
 
 def kind_of(value: Any) -> str:

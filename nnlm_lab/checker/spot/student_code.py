@@ -5,8 +5,7 @@ import __future__
 import ast
 import copy
 import inspect
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import CodeType, FunctionType, ModuleType
@@ -14,9 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from nnlm_lab.checker.edit import Slot
-from nnlm_lab.checker.exam import syllabus
 from nnlm_lab.checker.source import definition, is_students, parse
+from nnlm_lab.checker.spot.edit import Slot
 
 
 @dataclass(eq=False)
@@ -48,11 +46,11 @@ class Unit:
             self.code = code
 
 
-class Editable:
+class StudentCode:
     """`units` has the function first, and is empty if its source cannot be found."""
 
-    def __init__(self, function: Callable[..., Any], name: str) -> None:
-        self.name = name
+    def __init__(self, function: Callable[..., Any], name: str, other_exercises: Collection[str]) -> None:
+        self.name, self._other_exercises = name, other_exercises
         self.units: list[Unit] = []
         self.outside: dict[str, Any] = {}  # All that it reads from outside, but for the units.
         self.words: set[str] = set()  # Every name and attribute in the code.
@@ -72,7 +70,7 @@ class Editable:
         self, compiled: dict[Unit, CodeType] | None = None, more: dict[str, Any] | None = None
     ) -> Callable[..., Any]:
         """The function as the units now are, or as `compiled`. It gets copies of the student's variables."""
-        names = {"__name__": "__main__", "_np": np, "open": _open, **(more or {})}
+        names = {"__name__": "__main__", "_np": np, **(more or {})}
         if "__builtins__" in self._home:
             names["__builtins__"] = self._home["__builtins__"]
         for name, value in self.outside.items():
@@ -94,7 +92,11 @@ class Editable:
         inner = inspect.unwrap(value) if callable(value) and not isinstance(value, type) else value
         own = isinstance(inner, FunctionType) and inner.__globals__ is self._home
         # Another exercise has a check of its own.
-        unit = _function(name, value) if own and (name == self.name or name not in syllabus()) else None
+        unit = (
+            _function(name, value)
+            if own and (name == self.name or name not in self._other_exercises)
+            else None
+        )
         if type(value) in (int, float, bool) and self.units:
             unit = _constant(name, value, self.units[0].filename)
         if unit:
@@ -152,9 +154,3 @@ def _constant(name: str, value: float, filename: str) -> Unit | None:
                 is_literal = ast.unparse(written) == repr(value)
                 return Unit(name, statement, filename) if is_literal else None
     return None
-
-
-def _open(file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
-    """A log file that the student's code writes gets nothing from the copy."""
-    writes = set(mode) & set("wax+")
-    return open(os.devnull if writes else file, mode.replace("x", "w"), *arguments, **options)  # noqa: PTH123

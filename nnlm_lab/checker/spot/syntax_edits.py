@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import combinations, pairwise, permutations
 from typing import Any
 
-from nnlm_lab.checker.edit import Edit, Scope, Slot, fill, is_value
 from nnlm_lab.checker.source import called_name
+from nnlm_lab.checker.spot.edit import Edit, Scope, Slot, fill, is_value
 
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.MatMult, ast.FloorDiv, ast.Mod)
 _COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)

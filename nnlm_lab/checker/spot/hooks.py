@@ -13,18 +13,18 @@ from typing import Any
 
 import numpy as np
 
-from nnlm_lab.checker.edit import Edit, Scope, Wrap, expression_slots, fill, is_value
-from nnlm_lab.checker.editable import Editable, Unit
+from nnlm_lab.checker.spot.edit import Edit, Scope, Wrap, expression_slots, fill, is_value
+from nnlm_lab.checker.spot.student_code import StudentCode, Unit
 
 Build = Callable[[], Callable[..., Any]]
 
 _UNCHANGED = partial(dict[None, Any]().get, None)  # Returns its argument, and is not Python code to trace.
 
 
-class Watched:
+class Hooked:
     """The code as it is now, with a hook on each expression."""
 
-    def __init__(self, code: Editable) -> None:
+    def __init__(self, code: StudentCode) -> None:
         self._code, self._compiled = code, {}
         self._hooks: dict[ast.expr, tuple[str, Unit]] = {}
         for unit in code.units:

@@ -1,0 +1,40 @@
+"""Running changed code so that its loops end."""
+
+import sys
+from collections.abc import Callable
+from functools import cache
+from types import FrameType
+from typing import Any
+
+from nnlm_lab.checker.source import is_students
+
+_is_students = cache(is_students)
+
+
+class Stop(BaseException):
+    """The code took too many steps."""
+
+
+class StepLimit:
+    """Calls a function, and raises Stop in it after this many of the student's lines."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit, self.steps = limit, 0
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        before = sys.gettrace()
+        try:
+            sys.settrace(self._on_call)
+            return function(*arguments)
+        finally:
+            sys.settrace(before)
+
+    def _on_call(self, frame: FrameType, event: str, _: Any) -> Any:
+        is_own = _is_students(frame.f_globals.get("__name__"), frame.f_code.co_filename)
+        return self._on_line if is_own else None
+
+    def _on_line(self, frame: FrameType, event: str, _: Any) -> Any:
+        self.steps += 1
+        if self.steps > self.limit:
+            raise Stop
+        return self._on_line

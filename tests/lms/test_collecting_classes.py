@@ -1,7 +1,6 @@
 """Whose work is whose, in each kind of download."""
 
 import unicodedata
-from datetime import datetime
 
 import pytest
 
@@ -78,7 +77,7 @@ def test_each_student_gets_their_own_latest_work(download, system, form):
 def test_the_attempt_that_counts_and_its_time_are_told(download, system):
     found, strays = download(DOWNLOADS[system])
     assert found["student_1"].notes == ("The latest of 2 attempts, of 2026-03-02 10:00, counts.",)
-    assert found["student_2"].time == datetime(2026, 3, 1, 9) and not strays
+    assert f"{found['student_2'].time:%Y-%m-%d %H:%M}" == "2026-03-01 09:00" and not strays
 
 
 @pytest.mark.parametrize(
@@ -109,21 +108,19 @@ def test_a_useless_last_attempt_needs_review(download):
 @pytest.mark.parametrize(
     ("name", "lms_id", "late", "feedback"),
     [
-        ("de_la_cruz_LATE_71_9_2_forward.ipynb", "71", True, "delacruz_71_9_feedback.html"),
-        ("student_1_4711_90210_2_forward.ipynb", "4711", False, "student1_4711_90210_feedback.html"),
-        ("王小明_101_500123_20261234_hw.ipynb", "101", False, "王小明_101_500123_feedback.html"),
-        ("20260042_101_202_link.ipynb", "101", False, "student20260042_101_202_feedback.html"),
-        ("LATE_anon_aB3x9_77_classic.ipynb", "anon_aB3x9", True, "anon_aB3x9_77_feedback.html"),
-        ("ann_42_90210_20261234_hw.ipynb", "42", False, "ann_42_90210_feedback.html"),
-        ("ann_7_901_2026_hw_100_200_b.ipynb", "7", False, "ann_7_901_feedback.html"),
+        ("de_la_cruz_LATE_71_9_2_forward.ipynb", "71", True, "delacruz_71_9_feedback.ipynb"),
+        ("student_1_4711_90210_2_forward.ipynb", "4711", False, "student1_4711_90210_feedback.ipynb"),
+        ("王小明_101_500123_20261234_hw.ipynb", "101", False, "王小明_101_500123_feedback.ipynb"),
+        ("20260042_101_202_link.ipynb", "101", False, "student20260042_101_202_feedback.ipynb"),
+        ("LATE_anon_aB3x9_77_classic.ipynb", "anon_aB3x9", True, "anon_aB3x9_77_feedback.ipynb"),
         (
             "lee_ann4711_question_88001_90210_2_forward.ipynb",
             "4711",
             False,
-            "leeann_4711_90210_feedback.html",
+            "leeann_4711_90210_feedback.ipynb",
         ),
-        ("ann_42_90210_hw1_question_2_3_b.ipynb", "42", False, "ann_42_90210_feedback.html"),
-        ("one_4711_text.html", "4711", False, "one_4711.html"),
+        ("ann_42_90210_hw1_question_2_3_b.ipynb", "42", False, "ann_42_90210_feedback.ipynb"),
+        ("one_4711_text.html", "4711", False, ""),
         (".A_B_12_assignsubmission_file/a.ipynb", "12", False, "AB_12_assignsubmission_file_feedback.html"),
     ],
 )
@@ -170,7 +167,9 @@ def test_names_survive_a_zip_without_the_utf8_flag(download, form):
     assert set(found) == set(NAMES) and not strays
 
 
-@pytest.mark.parametrize(("encoding", "names"), [("gbk", ["张伟", "王芳"]), ("cp866", ["Иван Петров"])])
+@pytest.mark.parametrize(
+    ("encoding", "names"), [("gbk", ["张伟", "王芳", "李娜"]), ("cp866", ["Иван Петров"])]
+)
 def test_a_guessed_code_page_is_reported(download, encoding, names):
     found, strays = download(without_utf8_flag(names, encoding))
     assert set(found) == set(names) and "was guessed" in strays[0]

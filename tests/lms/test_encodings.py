@@ -79,8 +79,8 @@ def test_a_character_with_two_codes_keeps_its_own(export):
 
 def test_the_option_overrules_the_guess_for_a_sheet(export):
     content = canvas_sheet("Иван Петров").encode("koi8-r")
-    assert "Иван Петров" not in export(content).out
-    assert "Иван Петров" in export(content, "--encoding", "koi8-r").out
+    assert "It was read as koi8" in export(content).out
+    assert "йЧБО рЕФТПЧ" in export(content, "--encoding", "cp1251").out
     for wrong, cause in [("utf-8", "see line 4"), ("klingon", "not the name of an encoding")]:
         refused = export(content, "--encoding", wrong)
         assert refused.code == 1 and cause in refused.err

@@ -8,6 +8,7 @@ import pytest
 from lms_samples import class_results, student_result
 from nnlm_course.course.folder import SEED_FILE
 from nnlm_course.grading.results import Mark
+from nnlm_course.lms import brightspace
 from nnlm_course.lms.identity import Identity
 from nnlm_lab.checker.verdict import Verdict
 
@@ -150,6 +151,40 @@ def test_brightspace_s_sheet_needs_names_or_logins(export):
     assert export("--out-of", "4", lms="", sheet=sheet.format("")).file.decode() == sheet.format("4")
 
 
+@pytest.mark.parametrize("org_id", ["N0123456", "alee"])
+def test_brightspace_s_org_id_finds_the_row_even_of_a_namesake(export, org_id):
+    sheet = "OrgDefinedId,Last Name,First Name,Lab Points Grade <Numeric MaxPoints:8>\n"
+    sheet += "#N9,Lee,Ann,\n#{},Lee,Ann,{}\n"
+    student = brightspace.read_name(f"31-77 - {org_id} - Ann Lee- Mar 1, 2026 905 PM - a.ipynb").student
+    done = export(sheet=sheet.format(org_id, ""), students=[student_result(student)])
+    assert done.file.decode() == sheet.format(org_id, "8")
+
+
+@pytest.mark.parametrize(
+    ("status", "open", "listed"),
+    [
+        ("Submitted for grading - Graded", "Yes", ""),
+        ("Draft (not submitted)", "Yes", "only a draft"),
+        ("Submitted for grading - 3 mins 31 secs late - Released", "Yes", "late in Moodle"),
+        ("Submitted for grading", "No", "locked in Moodle"),
+        ("Zur Bewertung abgegeben", "Ja", ""),
+        ("Entwurf (nicht abgegeben)", "Ja", "Status: Entwurf"),
+        ("Zur Bewertung abgegeben", "Nein", "Offen: Nein"),
+    ],
+)
+def test_moodle_s_drafts_late_and_locked_rows_are_listed(export, status, open, listed):
+    header, usual = (
+        "Identifier,Full name,Status,Grade,Maximum Grade,Grade can be changed",
+        "No submission,,8,Yes",
+    )
+    if open in ("Ja", "Nein"):
+        header, usual = "ID,Name,Status,Bewertung,Bestwertung,Offen", "Zur Bewertung abgegeben,,8,Ja"
+    sheet = f"{header}\nP 1,Ann Lee,{status},{{}},8,{open}\nP 2,Bo Kim,{usual}\nP 3,Cy Kim,{usual}\n"
+    done = export(sheet=sheet.format(""), students=[student_result(Identity("a", "Ann Lee", "moodle", "1"))])
+    assert done.file.decode() == sheet.format("8")
+    assert listed in done.out and ("Filled in, but" in done.out) == bool(listed)
+
+
 def test_a_group_s_number_is_never_taken_for_a_participant_s(export):
     done = export(
         sheet=MOODLE.format("", ""), students=[student_result(Identity("A", "Team A", "moodle", "101"))]
@@ -188,7 +223,8 @@ def test_a_row_with_two_submissions_is_left(export):
     [
         (b"PK\3\4xl/workbook.xml", "CSV UTF-8"),
         (b"", "not a grade sheet"),
-        (bytes(range(256)), "not text"),
+        (bytes(range(256)), "--encoding"),
+        (bytes(range(128)), "not text"),
         ("name,grade\none,3\n", "not a grade sheet"),
         (MOODLE.replace("student_", "other_"), "came from Canvas"),
     ],

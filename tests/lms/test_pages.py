@@ -61,7 +61,7 @@ def test_an_error_cannot_carry_a_case_to_the_student(tmp_path, error, shown):
 
 def test_the_zip_is_named_by_each_system_s_rule(tmp_path):
     students = [
-        Identity("a", "link_2 3_4", "canvas", "101", "5001"),
+        Identity("a", "link_2 3_4", "canvas", "101", "5001", attachment_type=".html"),
         Identity("b", "~Ann_7_Lee", "moodle", "102"),
         Identity("c", "c"),
     ]

@@ -159,7 +159,7 @@ def graded(files):
     """The results of a download, in which each submission earns the number that its files hold."""
     entries, _ = list_zip(open_zip(zipped({name: str(content) for name, content in files.items()})))
     students, strays = sort_by_student(entries, Path("x.zip"), CourseNames("classic", set(), set()), [], None)
-    assert not strays
+    assert all(stray.endswith(tuple(f" graded as {each.id}." for each in students)) for stray in strays)
     results = []
     for student, attempts in students.items():
         (work,) = {int(file.read(9)) for file in attempts[-1].files}

@@ -11,7 +11,7 @@ def test_a_download_comes_back_as_grades_and_feedback(nnlm, tmp_path, monkeypatc
     course = tmp_path / "课程 2026"
     assert nnlm("init", course).code == 0
     monkeypatch.chdir(course)
-    files = {"张伟_LATE_101_501_classic-1.ipynb": notebook(solved=False), "two_102_502_classic.pdf": b"%PDF"}
+    files = {"张伟_LATE_101_501_classic-1.ipynb": notebook(solved=False), "two_102_502_classic.html": b"<p>"}
     (course / "submissions.zip").write_bytes(zipped(files))
     (course / "Grades.csv").write_bytes(SHEET.format("").encode())
     assert "Nobody has been graded" in nnlm("export", "classic").err
@@ -23,5 +23,5 @@ def test_a_download_comes_back_as_grades_and_feedback(nnlm, tmp_path, monkeypatc
     assert (results / "Grades-filled.csv").read_bytes().decode() == SHEET.format("0")
     assert "needs review: 1\n  Two (102)" in done.out and "late: 1\n  One (101)" in done.out
     with zipfile.ZipFile(results / "feedback.zip") as archive:
-        assert set(archive.namelist()) == {"张伟_101_501_feedback.html", "two_102_502_feedback.html"}
-        assert b"only classic.pdf" in archive.read("two_102_502_feedback.html")
+        assert set(archive.namelist()) == {"张伟_101_501_feedback.ipynb", "two_102_502_feedback.html"}
+        assert b"only classic.html" in archive.read("two_102_502_feedback.html")

@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from nnlm_course.decoding import ZIP_NAMES, decode
+from nnlm_course.decoding import decode
 from nnlm_lab.errors import KitError
 
 MAX_FILES = 500_000
@@ -92,7 +92,7 @@ def list_zip(archive: zipfile.ZipFile, encoding: str | None = None) -> tuple[lis
         raise KitError("is damaged or cut short")
     unmarked = {m: m.orig_filename.encode("cp437") for m in members if not m.flag_bits & _UTF8_FLAG}
     unmarked = {member: name for member, name in unmarked.items() if not name.isascii()}
-    _, encoding = decode(b"\n".join(unmarked.values()), "has a name that", encoding, ZIP_NAMES)
+    _, encoding = decode(b"\n".join(unmarked.values()), "has a name that", encoding)
     entries = []
     for member in members:
         name = unmarked[member].decode(encoding, "replace") if member in unmarked else member.orig_filename

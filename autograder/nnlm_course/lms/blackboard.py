@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import datetime
-from itertools import takewhile
+from os.path import commonprefix
 
 from nnlm_course.decoding import decode
 from nnlm_course.lms.archives import Entry
@@ -16,8 +16,15 @@ from nnlm_lab.errors import KitError
 NAME = re.compile(
     r"(?P<prefix>.+?)_[^_0-9]+_(?P<time>[0-9]{4}(?:-[0-9]{2}){5})(?:_(?P<file>.+)|(?P<receipt>\.txt))"
 )
+TYPED_FILE = "Submission Field.txt"
 _RECEIPT_NAME = re.compile(r"[^:：]*[:：](?P<name>.*)[(（](?P<user>[^()（）]+)[)）]\s*")
-_TYPED_TEXT = re.compile(r"^Submission Field:\s++(?!There is no student submission text|Comments:)\S", re.M)
+_RECEIPT_BYTES = 1_000_000
+_HEADER = re.compile(r"(?:(?!Submission Field|Comments)[^:：\n]*[:：] *\S.*(?:\n|$)){0,4}")
+# All other text counts as typed, so a receipt in another language is read by a marker.
+_NOT_TYPED = re.compile(
+    r"(Submission Field|Comments|Files):|(Original filename|Filename): .*|No files were attached[^.]*\.?"
+    r"|There (is no student submission text data|are no student comments)( for this assignment)?\.?|"
+)
 
 
 def read_names(files: list[Entry], encoding: str | None) -> dict[str, Upload]:
@@ -26,31 +33,45 @@ def read_names(files: list[Entry], encoding: str | None) -> dict[str, Upload]:
     receipts = {file.path: _read_receipt(file, encoding) for file, match in matches if match["receipt"]}
     people = {}
     for file, match in matches:
-        person = _RECEIPT_NAME.fullmatch(receipts.get(file.path, "").partition("\n")[0][:500])
+        person = _RECEIPT_NAME.fullmatch((receipts.get(file.path) or "").partition("\n")[0][:500])
         if person and match["prefix"].endswith(f"_{person['user']}"):
             people[match["prefix"]] = person["name"].strip(), person["user"]
     titles = [prefix.removesuffix(user) for prefix, (_, user) in people.items()]
-    words = zip(*(each.split("_")[:-1] for each in titles or [m["prefix"] for _, m in matches]), strict=False)
-    title = "".join(f"{same[0]}_" for same in takewhile(lambda each: len(set(each)) == 1, words))
+    prefixes = {match["prefix"] for _, match in matches}
+    title = "".join(commonprefix(titles or list(prefixes)).rpartition("_")[:2])
     uploads = {}
     for file, match in matches:
         name, user = people.get(match["prefix"], ("", match["prefix"].removeprefix(title)))
         # With no receipt, what all the names start with may include a part of the user names.
         longer = [] if titles else [composed(title[at.end() :] + user) for at in re.finditer("_(?=.)", title)]
-        user = composed(user)
-        student = Identity(safe_id(user), composed(name or user), "blackboard", user, other_ids=tuple(longer))
+        user, filed_as = composed(user), composed(match["prefix"].split("_", 1)[-1])
+        label = filed_as if longer and len(prefixes) == 1 else user
+        student = Identity(
+            safe_id(label), composed(name or label), "blackboard", user, "", tuple(longer), filed_as=filed_as
+        )
+        doubt = f"has no receipt, so the user name may be {' or '.join([*longer, user])}" if longer else ""
         with suppress(ValueError):
             time = datetime.strptime(match["time"], "%Y-%m-%d-%H-%M-%S")
-            own = match["file"] or ("Submission Field.txt" if _TYPED_TEXT.search(receipts[file.path]) else "")
-            uploads[file.parts[0]] = Upload(student, own, time, is_receipt=not own)
+            typed = _typed(receipts.get(file.path))
+            uploads[file.parts[0]] = Upload(
+                student, match["file"] or TYPED_FILE, time, typed=typed, doubt=doubt
+            )
     return uploads
 
 
-def _read_receipt(receipt: Entry, encoding: str | None) -> str:
+def _read_receipt(receipt: Entry, encoding: str | None) -> str | None:
     """Its first line is such as `Name: Student One (student_1)`."""
-    with suppress(KitError):  # The names of the files then have to do.
-        return decode(receipt.read(1_000_000), receipt.path, encoding)[0]
-    return ""
+    with suppress(KitError):  # It then goes on as a file that the student added.
+        return "\n".join(decode(receipt.read(_RECEIPT_BYTES), receipt.path, encoding)[0].splitlines())
+    return None
+
+
+def _typed(receipt: str | None) -> str | None:
+    """The text of the submission field and of the comment box."""
+    if receipt is None:
+        return None
+    lines = _HEADER.sub("", receipt, count=1).split("\n")
+    return "\n".join(line for line in lines if not _NOT_TYPED.fullmatch(line.strip()))
 
 
 def read_grades(header: Row, rows: list[Row], assignment: str, wanted: str | None) -> GradeSheet | None:

@@ -2,20 +2,21 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 
 from babel.dates import get_month_names
 
 from nnlm_course.lms.grade_sheet import NUMBER, Found, GradeSheet, StudentRow, choose_column, one_person
-from nnlm_course.lms.identity import Identity, Upload, composed, name_words, numbered_identity
+from nnlm_course.lms.identity import Identity, Upload, composed, id_key, name_words, numbered_identity
 from nnlm_course.lms.sheet import Row
 from nnlm_lab.errors import KitError
 
-INDEX_FILE = "index.html"  # Brightspace's own list of the download.
+INDEX_FILE = "index.html"  # Brightspace's own list of the download, with the students' comments.
 _NAME = re.compile(
-    r"(?P<id>[0-9]+)-(?P<folder>[0-9]+) - (?P<name>.+?) ?- "
-    r"(?P<time>(?:(?! - ).)*?20[0-9]{2}.+?)(?: ?- (?P<file>.+))?"
+    r"(?P<id>[0-9]+)-(?P<folder>[0-9]+) - (?:(?P<org>[^\s0-9]*[0-9]\S*) - )?(?P<name>.+?) ?- "
+    r"(?P<time>(?:(?!- ).)*?20[0-9]{2}.+?)(?: ?- (?P<file>.+))?"
 )
 _TIME = re.compile(
     r"(?P<date>.+)\s(?P<hour>[0-9]{1,2})[h:._ ]*(?P<minute>[0-9]{2})\s*(?:(?P<half>[ap])\W*m\W*)?"
@@ -31,6 +32,7 @@ def read_name(name: str) -> Upload | None:
     if not (match := _NAME.fullmatch(name)):
         return None
     student = numbered_identity("brightspace", match["name"], match["id"], match["folder"])
+    student = replace(student, other_ids=(match["org"],) if match["org"] else ())
     time = _read_time(composed(match["time"]).lower())
     doubt = "" if time else "has a time that cannot be read, so it was not told apart from other attempts"
     return Upload(student, match["file"] or "", time, doubt=doubt)
@@ -85,8 +87,11 @@ def read_grades(header: Row, rows: list[Row], assignment: str, wanted: str | Non
 
 
 def find_rows(students: list[Identity], sheet: GradeSheet) -> list[Found]:
-    """The download's numbers are not in the sheet, so a full name must do, where only one student has it."""
-    if not any(line.name for line in sheet.students):
+    """By the id in front of the name, if the sheet has those. Or else by a name that nobody shares."""
+    logins = sheet.by(lambda line: line.person.id_keys)
+    org_ids = [(*student.other_ids, *student.name.split(" - ")[:-1], "")[0] for student in students]
+    by_id = [logins[id_key(id)] for id in org_ids]
+    if not any(by_id) and not any(line.name for line in sheet.students):
         raise KitError("This Brightspace sheet has no names. Export it with Last Name and First Name.")
     names = [name_words(student.name) for student in students]
     orders = [
@@ -94,12 +99,15 @@ def find_rows(students: list[Identity], sheet: GradeSheet) -> list[Found]:
         sheet.by(lambda line: [name_words(line.name)]),
     ]
     rows = max(orders, key=lambda rows: sum(name in rows for name in names))
-    return [
-        one_person(rows[name])
-        if names.count(name) == 1
-        else Found(doubt="sharing a name with another student")
-        for name in names
-    ]
+    found = []
+    for name, org_id, lines in zip(names, org_ids, by_id, strict=True):
+        if org_id and any(by_id):
+            found.append(one_person(lines))
+        elif names.count(name) == 1:
+            found.append(one_person(rows[name]))
+        else:
+            found.append(Found(doubt="sharing a name with another student"))
+    return found
 
 
 def feedback_name(student: Identity) -> str:

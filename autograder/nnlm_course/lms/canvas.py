@@ -1,9 +1,9 @@
 """Canvas: names in a download, the gradebook export, and names of feedback files."""
 
 import re
-import statistics
 import unicodedata
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from nnlm_course.lms.grade_sheet import Found, GradeSheet, StudentRow, choose_column, one_person
 from nnlm_course.lms.identity import Identity, Upload, ascii_only, id_key, numbered_identity, safe_id
@@ -18,14 +18,27 @@ _IDS = re.compile(
 )
 _QUIZ = re.compile(r"(?P<id>[1-9][0-9]*)_question_[0-9]+_(?P<attachment>[0-9]+)_(?P<file>.+)")
 _DATE = re.compile(r"_20[0-9]{2}_[01][0-9]_[0-3][0-9](?![0-9])")
-_YEAR = re.compile(r"20[0-9]{2}")
+_UPLOADED_AGAIN = re.compile(r"-[0-9]+(?=\.py$)")  # With Canvas's -1, a module could not be imported.
+FEEDBACK_TYPES = (".html", ".ipynb", ".zip")
 
 
 def read_names(names: list[str]) -> dict[str, Upload]:
     readings = {name: found for name in names if (found := _readings(name))}
-    sure = [one.student.attachment for one, *others in readings.values() if not others]
-    usual = statistics.median_low([int(number) for number in sure if number] or [0])
-    return {name: _likeliest(found, usual) for name, found in readings.items()}
+    # Canvas counts all uploads in one series. A page of typed text has no number.
+    digits = {0} | {len(one.student.attachment) for one, *others in readings.values() if not others}
+    uploads = {}
+    for name, found in readings.items():
+        upload, *others = [each for each in found if len(each.student.attachment) in digits] or found
+        # Many people's names end in a short number, so it must not bring their files together.
+        upload = others[0] if others and len(upload.student.lms_id) < 3 else upload
+        student, kind = upload.student, PurePosixPath(upload.file).suffix.lower()
+        other_ids = tuple(each.student.lms_id for each in found if each is not upload)
+        doubt = f"may name Canvas's user {' or '.join((student.lms_id, *other_ids))}" if other_ids else ""
+        student = replace(student, other_ids=student.other_ids + other_ids, attachment_type=kind)
+        uploads[name] = replace(
+            upload, student=student, file=_UPLOADED_AGAIN.sub("", upload.file), doubt=doubt
+        )
+    return uploads
 
 
 def _readings(name: str) -> list[Upload]:
@@ -51,26 +64,6 @@ def _readings(name: str) -> list[Upload]:
         )
         for match in found[:1] + [m for m in second if not found[0]["late"]]
     ]
-
-
-def _likeliest(readings: list[Upload], usual: int) -> Upload:
-    """Canvas counts all uploads in one series, so those of a class have ids near `usual`, if it is known."""
-    if len(readings) == 1:
-        return readings[0]
-    first, second = (reading.student for reading in readings)
-    middle, last = first.attachment, second.attachment
-    if not last:  # A page of text has no attachment.
-        is_second = True
-    elif usual:
-        is_second = abs(int(last) - usual) < abs(int(middle) - usual)
-    else:
-        is_second = len(first.lms_id) < 3 <= len(middle) <= len(last) < len(middle) + 3 and not _YEAR.match(
-            last
-        )
-    other = first if is_second else second
-    return replace(
-        readings[is_second], student=replace(readings[is_second].student, other_ids=(other.lms_id,))
-    )
 
 
 def read_grades(header: Row, rows: list[Row], assignment: str, wanted: str | None) -> GradeSheet | None:
@@ -107,7 +100,7 @@ def find_rows(students: list[Identity], sheet: GradeSheet) -> list[Found]:
         if student.other_ids and lines and not same_name and any(named):
             found.append(Found(doubt="with an unclear id, and a name that its row does not have"))
         else:
-            found.append(one_person(same_name or by_id[id_key(student.lms_id)] or lines))
+            found.append(one_person(same_name or lines))
     return found
 
 
@@ -119,6 +112,12 @@ def spells(student: Identity, name: str, id: str) -> bool:
     return any(ascii_only(each + id_key(id)) in starts for each in {name, plain, *Person((), name).name_keys})
 
 
+def is_anonymous(student: Identity) -> bool:
+    return student.lms == "canvas" and student.lms_id.startswith("anon_")
+
+
 def feedback_name(student: Identity) -> str:
-    owner = f"{student.name_as_word}_{student.lms_id}" if student.lms_id.isdigit() else student.lms_id
-    return f"{owner}_{student.attachment}_feedback.html" if student.attachment else f"{student.id}.html"
+    """Canvas gives feedback the name of the student's attachment, so it opens only if it is of that type."""
+    owner = student.lms_id if is_anonymous(student) else f"{student.name_as_word}_{student.lms_id}"
+    opens = student.attachment and student.attachment_type in FEEDBACK_TYPES
+    return f"{owner}_{student.attachment}_feedback{student.attachment_type}" if opens else ""

@@ -1,13 +1,14 @@
 """Sorting the files of a source by student and attempt."""
 
+import io
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
-from nnlm_course.lms import brightspace
+from nnlm_course.lms import brightspace, canvas
 from nnlm_course.lms.archives import Entry
 from nnlm_course.lms.identity import Identity, Upload, composed, plain_identity, safe_id
 from nnlm_course.lms.systems import lms_owner, read_names
@@ -16,6 +17,7 @@ from nnlm_lab.files import LEARNERS_FOLDER
 TIMESTAMP_FILE = "timestamp.txt"
 _CLASS_FOLDERS = {"submissions", "submitted", "inbound", "students"}
 _LONGEST_ID = 200  # Files are named after it, and a name may have 255 bytes.
+_INDEX_BYTES = 10_000_000
 _WORK_FOLDERS = {LEARNERS_FOLDER, "data", ".ipynb_checkpoints"}
 _WORK_SUFFIXES = {".ipynb", ".zip", ".py"}
 
@@ -32,15 +34,19 @@ class CourseNames:
 @dataclass
 class Attempt:
     student: Identity  # As this attempt names the student: each has its own Canvas attachments.
-    time: datetime | None = None
-    late: bool = False
-    files: list[Entry] = field(default_factory=list)
+    time: datetime | None = None  # It has a zone only if the download names one.
+    late: bool = False  # Canvas gives this flag, and no time.
+    files: list[Entry] = field(default_factory=list)  # Text that was typed in the LMS is one of them.
+
+    @property
+    def attachments(self) -> frozenset[int]:
+        return frozenset(file.upload for file in self.files if file.upload)
 
 
 def sort_by_student(
     entries: list[Entry], source: Path, course: CourseNames, known: Iterable[Identity], encoding: str | None
 ) -> tuple[dict[Identity, list[Attempt]], list[str]]:
-    """Each student's attempts in the order of time, and a sentence on each file that is nobody's."""
+    """Each student's attempts in the order of time, and a sentence on each file that is in doubt."""
     outside = [composed(entry.path) for entry in entries if ".." in entry.parts]
     strays = [f"{path} points outside the zip and was not read." for path in outside]
     inside = [entry for entry in entries if ".." not in entry.parts]
@@ -48,25 +54,42 @@ def sort_by_student(
     tops = _by_top(entries)
     uploads = _read_names(tops, source, wrapper, course, encoding)
     attempts: dict[tuple[str, str], dict[object, Attempt]] = defaultdict(dict)
+    doubts = {}
     for top, members in tops.items():
         upload = uploads.get(top)
-        if upload is None:
-            if top != brightspace.INDEX_FILE:
-                strays.append(f"{composed(top)} names no student and was not read.")
+        if upload is None and top == brightspace.INDEX_FILE and members[0].open:
+            if b"Comments" in members[0].read(_INDEX_BYTES):
+                strays.append(f"{top} may hold students' comments. They were not read.")
+        elif upload is None:
+            strays.append(f"{composed(top)} names no student and was not read.")
         elif upload.assignment not in ("", course.assignment) or _is_other_assignment(members, course):
             strays.append(f"{composed(top)} was handed in for another assignment.")
         else:
-            strays += [f"{composed(top)} {upload.doubt}."] if upload.doubt else []
-            own = attempts[upload.student.lms, upload.student.id]
-            when = upload.time, upload.late
-            attempt = own.setdefault(when, Attempt(upload.student, *when))
-            if _attachment(upload.student) > _attachment(attempt.student):
-                attempt.student = upload.student
-            if not upload.is_receipt:
-                attempt.files += [_as_uploaded(member, upload) for member in members if member.open]
-    ordered = [sorted(o.values(), key=lambda a: (a.time or datetime.min, a.late)) for o in attempts.values()]
-    latest = [own[-1].student for own in ordered]
-    return dict(zip(_stable_ids(latest, known), ordered, strict=True)), strays
+            key, when = (upload.student.lms, upload.student.id), (upload.time, upload.late)
+            attempt = attempts[key].setdefault(when, Attempt(upload.student, *when))
+            attempt.student = max(attempt.student, upload.student, key=_for_feedback)
+            attempt.files += _as_uploaded(members, upload)
+            if upload.doubt:
+                doubts[key] = f"{composed(top)} {upload.doubt}."
+    ordered = [sorted(own.values(), key=_order) for own in attempts.values()]
+    students = _stable_ids([_with_attachments(own) for own in ordered], known)
+    for key, student in zip(attempts, students, strict=True):
+        strays += [f"{doubts[key]} It is graded as {student.id}."] if key in doubts else []
+    return dict(zip(students, ordered, strict=True)), strays
+
+
+def _order(attempt: Attempt) -> tuple[datetime, bool]:
+    time = attempt.time or datetime.min
+    return time.replace(tzinfo=time.tzinfo or UTC), attempt.late
+
+
+def _for_feedback(student: Identity) -> tuple[bool, int]:
+    return student.attachment_type in canvas.FEEDBACK_TYPES, _attachment(student)
+
+
+def _with_attachments(attempts: list[Attempt]) -> Identity:
+    numbers = sorted(number for attempt in attempts for number in attempt.attachments)
+    return replace(attempts[-1].student, attachments=tuple(map(str, numbers)))
 
 
 def _unwrap(
@@ -131,39 +154,59 @@ def _read_names(
 def _stable_ids(students: list[Identity], known: Iterable[Identity]) -> list[Identity]:
     """Keep the ids given before, and keep apart those that differ only in case, which some disks ignore."""
     by_id = {student.id: student for student in known}
-    earlier = {_key(student): id for id, student in by_id.items()}
+    earlier = {key: id for id, student in by_id.items() for key in _keys(student)}
     spellings = {id.casefold(): id for id in by_id}
     settled, used = [], set()
     for student in students:
-        id = earlier.get(_key(student), student.id)
-        other = by_id.get(id)
-        if other and other.lms == student.lms == "blackboard" and _key(other) != _key(student):
-            # Without receipts, the end of one user name may be taken for another student's whole name.
-            id = safe_id(_key(student)[1]) if other.other_ids and student.other_ids else id
-        if id in used:
-            id = student.id
+        id = next((earlier[key] for key in _keys(student, sought=True) if key in earlier), "")
+        if not id or id in used:
+            id, other = student.id, by_id.get(student.id)
+            # The end of one user name may be all of another.
+            if other and student.lms == "blackboard" and (student.other_ids or other.other_ids):
+                id = safe_id(student.filed_as)
+                id = safe_id(f"{id}.") if id in by_id else id
         may_change = student.lms or sys.platform != "linux"
         while id in used or (
             may_change and id not in by_id and spellings.setdefault(id.casefold(), id) != id
         ):
             id = safe_id(f"{id}.")  # No safe id ends in a full stop, so this adds a hash.
         used.add(id)
-        # A folder that is named by an id holds that student's work, wherever the earlier work came from.
-        settled.append(replace(student if student.lms else by_id.get(id, student), id=id))
+        other = by_id.get(id, student)
+        # A folder's name, an anonymous file's, or one with no receipt, says less than what is known.
+        says_less = not student.lms or (_is_unclear(student) and other.lms and not _is_unclear(other))
+        attachments = tuple(dict.fromkeys(other.attachments + student.attachments))
+        settled.append(replace(other if says_less else student, id=id, attachments=attachments))
     return settled
 
 
-def _key(student: Identity) -> tuple[str, str]:
-    """An LMS id that may have been misread could be another student's."""
-    if student.lms == "blackboard" and student.other_ids:
-        return student.lms, student.other_ids[0]  # The longest reading is the same in every download.
-    return student.lms, ("" if student.other_ids else student.lms_id) or composed(student.id)
+def _is_unclear(student: Identity) -> bool:
+    return canvas.is_anonymous(student) or (student.lms == "blackboard" and bool(student.other_ids))
 
 
-def _as_uploaded(entry: Entry, upload: Upload) -> Entry:
-    """The entry without what the system put in front of the student's own name for it."""
-    own = (upload.file,) if upload.file else ()
-    return replace(entry, parts=(*own, *entry.parts[1:]) or entry.parts, upload=_attachment(upload.student))
+def _keys(student: Identity, sought: bool = False) -> list[tuple[str, ...]]:
+    """What tells for certain that two downloads hold one student. An id that may be misread does not."""
+    keys: list[tuple[str, ...]] = []
+    if student.lms == "brightspace" or not student.other_ids:
+        keys.append((student.lms, student.lms_id or composed(student.id)))
+    elif student.lms == "canvas":
+        keys.append(("either", *sorted({student.lms_id, *student.other_ids})))
+    if student.lms == "blackboard":
+        return keys + [("filed as", text) for text in (student.filed_as, *student.other_ids[:1]) if text]
+    if student.lms == "canvas":
+        # An attachment joins an anonymous student to a named one, and never two named ones.
+        kinds = ("anonymous", "named") if canvas.is_anonymous(student) else ("named", "anonymous")
+        keys += [(kinds[sought], id) for id in (student.attachment, *student.attachments) if id]
+    return keys
+
+
+def _as_uploaded(entries: list[Entry], upload: Upload) -> list[Entry]:
+    """The files without what the system put in front of the student's own names for them."""
+    if upload.typed is not None:
+        text = upload.typed.encode()
+        return [Entry((upload.file,), lambda: io.BytesIO(text), len(text))] if text else []
+    own, number = (upload.file,) if upload.file else (), _attachment(upload.student)
+    files = (entry for entry in entries if entry.open)
+    return [replace(file, parts=(*own, *file.parts[1:]) or file.parts, upload=number) for file in files]
 
 
 def _attachment(student: Identity) -> int:

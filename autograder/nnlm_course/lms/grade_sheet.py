@@ -22,6 +22,7 @@ class StudentRow:
     name: str
     aliases: list[str]  # Logins and the like, by which a folder may be named.
     points_possible: str
+    remarks: tuple[tuple[str, str], ...] = ()  # What is unusual about the row, and the sheet's words for it.
 
     @property
     def person(self) -> Person:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 MAX_NAME_BYTES = 120
@@ -19,8 +19,11 @@ class Identity:
     lms: str = ""  # Such as "canvas"; empty for folders and nbgrader's exchange.
     lms_id: str = ""  # The user id, Moodle's participant or group number, or Blackboard's user name.
     attachment: str = ""  # Feedback is named by Canvas's id of an upload, or Brightspace's of the assignment.
-    other_ids: tuple[str, ...] = ()  # Other readings of `lms_id` in a file's name, or the roster's ids.
+    other_ids: tuple[str, ...] = ()  # Other readings of `lms_id`; Brightspace's org id; or the roster's ids.
     from_roster: bool = False  # Known from a roster of teams, and not by an LMS's name for a file.
+    attachment_type: str = ""  # The ending of that upload's name on Canvas.
+    attachments: tuple[str, ...] = field(default=(), compare=False)  # All so far, named or anonymous.
+    filed_as: str = ""  # Blackboard's title and user name, less the first word: the same in every download.
 
     @property
     def name_as_word(self) -> str:
@@ -38,7 +41,7 @@ class Upload:
     time: datetime | None = None
     late: bool = False
     assignment: str = ""
-    is_receipt: bool = False
+    typed: str | None = None  # For a receipt: what the student typed, which stands in for the file.
     doubt: str = ""  # For the instructor, in words that follow the file's name.
 
 

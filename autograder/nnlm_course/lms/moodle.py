@@ -1,6 +1,7 @@
 """Moodle: names in a download, the offline grading worksheet, and names of feedback files."""
 
 import re
+from statistics import mode
 
 from nnlm_course.lms.grade_sheet import NUMBER, Found, GradeSheet, StudentRow, choose_column, one_person
 from nnlm_course.lms.identity import (
@@ -18,6 +19,12 @@ from nnlm_lab.errors import KitError
 # The default group has no number.
 _NAME = re.compile(r"(?P<name>.*?)(?:_(?P<id>[0-9]+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 _PARTICIPANT = re.compile(r"[^\W\d][^0-9@]*([0-9]+)")
+_STATES = {
+    "Draft|Reopened|No submission": "Moodle has only a draft, or no submission",
+    r"Submitted for grading.*\blate\b": "late in Moodle, to which the penalty is left",
+    "No$": "locked in Moodle, which will not take the mark",
+    "Submitted for grading|Yes$": "",
+}
 
 
 def read_name(name: str) -> Upload | None:
@@ -30,13 +37,13 @@ def read_name(name: str) -> Upload | None:
 def read_grades(header: Row, rows: list[Row], assignment: str, wanted: str | None) -> GradeSheet | None:
     ids = header.find("identifier") or 0
     people = [(row, match[1]) for row in rows if (match := _PARTICIPANT.fullmatch(row[ids]))]
-    is_header = len(header.cells) >= 4 and all(header.values[:3]) and not _PARTICIPANT.fullmatch(header[ids])
+    is_header = len(header.values) >= 4 and all(header.values[:3]) and not _PARTICIPANT.fullmatch(header[ids])
     if not people or not is_header:
         return None
     maximum = header.find("maximum grade")
     if maximum is None and header.find("scale") is None:
         # In any language, the maximum is the last column with one number for all, and follows the grade.
-        columns = {i: {row[i] for row, _ in people} for i in range(2, len(header.cells) - 1)}
+        columns = {i: {row[i] for row, _ in people} for i in range(2, len(header.values) - 1)}
         same = [i for i, cells in columns.items() if len(cells) == 1 and NUMBER.fullmatch(min(cells))]
         maximum = max(same, default=None)
     if maximum is None and header.find("identifier") is None:
@@ -48,14 +55,31 @@ def read_grades(header: Row, rows: list[Row], assignment: str, wanted: str | Non
     else:
         column = header.find("grade") or maximum - 1
     name = header.find("full name") or ids + 1
+    # Between the name and the status, Moodle puts the site's choice of e-mail, user name and id number.
+    worded = (i for i in range(name + 1, column) if any(re.search("[^!-~]", row[i]) for row, _ in people))
+    status = header.find("status") or next(worded, column)
+    # The state of the marking workflow may come between the maximum and the lock.
+    after = range(column + 2, column + 4)
+    locks = header.matching("(?i)grade can be changed") or [
+        i for i in after if header.find("identifier") is None and len({row[i] for row, _ in people}) == 2
+    ]
+    usual = {i: mode(row[i] for row, _ in people) for i in {status, *locks} - {column}}
     students = []
     for row, number in people:
-        # Between the name and the grade, Moodle puts the site's choice of e-mail, user name and id number.
-        logins = [
-            cell for cell in row.filled(range(name + 1, header.find("status") or column)) if " " not in cell
-        ]
-        students.append(StudentRow(row, number, row[name], logins, row[maximum] if maximum else ""))
+        logins = [cell for cell in row.filled(range(name + 1, status)) if " " not in cell]
+        remarks = tuple(
+            (what, f"{header[i]}: {row[i]}") for i in usual if (what := _unusual(row[i], usual[i]))
+        )
+        students.append(StudentRow(row, number, row[name], logins, row[maximum] if maximum else "", remarks))
     return GradeSheet("moodle", header, column, students)
+
+
+def _unusual(cell: str, usual: str) -> str:
+    """In a language other than English, all that can be told is that a row differs from most."""
+    for pattern, meaning in _STATES.items():
+        if re.match(pattern, cell):
+            return meaning
+    return "" if cell == usual else "Moodle's row differs from most"
 
 
 def find_rows(students: list[Identity], sheet: GradeSheet) -> list[Found]:

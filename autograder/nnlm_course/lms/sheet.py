@@ -1,7 +1,9 @@
 """A sheet in a text file, changed cell by cell so that every other byte stays as it was."""
 
+import csv
 import io
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -21,16 +23,12 @@ WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 @dataclass
 class Row:
     number: int  # As a spreadsheet shows it.
-    start: int  # Its place in the text.
-    cells: list[str]  # As they are written, with their quotes.
+    values: list[str]
+    start: int = 0  # Its place in the text.
+    end: int = 0
 
     def __getitem__(self, column: int) -> str:
-        cell = self.cells[column].strip() if column < len(self.cells) else ""
-        return (cell[1:-1].replace('""', '"') if _is_quoted(cell) else cell).strip()
-
-    @property
-    def values(self) -> list[str]:
-        return [self[column] for column in range(len(self.cells))]
+        return self.values[column] if column < len(self.values) else ""
 
     def filled(self, columns: Iterable[int]) -> list[str]:
         return [self[column] for column in columns if self[column]]
@@ -58,11 +56,21 @@ class Sheet:
         return ((header, rows[index + 1 :]) for index, header in enumerate(rows[:_TITLE_ROWS]))
 
     def put(self, row: Row, column: int, number: str) -> None:
-        old = "".join(row.cells[column : column + 1])
-        quoted = _is_quoted(old) or all(map(_is_quoted, filter(None, row.cells))) or self.delimiter in number
-        end = row.start + len(self.delimiter.join(row.cells[: column + 1]))
-        dropped = self.delimiter * (column + 1 - len(row.cells))  # Excel may drop a row's last empty cells.
-        self.changes[end - len(old), end] = dropped + (f'"{number}"' if quoted else number)
+        line = self.text[row.start : row.end].rstrip("\r\n")
+
+        def start_of(column: int) -> int:
+            """The csv module does not say where a cell is, but it counts the cells before any place."""
+            return bisect_left(
+                range(len(line) + 1), column + 1, key=lambda at: _width(line[:at], self.delimiter)
+            )
+
+        start, end = min(start_of(column), len(line)), start_of(column + 1) - 1
+        is_quoted = line[start:end].startswith('"') or line == self.delimiter.join(
+            f'"{value}"' if value else "" for value in row.values
+        )
+        cell = f'"{number}"' if is_quoted or self.delimiter in number else number
+        dropped = self.delimiter * (column + 1 - len(row.values))  # Excel may drop a row's last empty cells.
+        self.changes[row.start + start, row.start + end] = dropped + cell
 
     def to_bytes(self) -> bytes:
         """The bytes between the changes are copied, as some code pages have two codes for one character."""
@@ -99,27 +107,25 @@ def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
 def _fit(text: str, delimiter: str) -> int:
     """The right delimiter gives a row with many words, the header, and another row as wide."""
     rows = list(islice(_rows(text, delimiter), _ROWS_SAMPLED))
-    words = sorted(sum(bool(re.search(r"[^\W\d]", cell)) for cell in row.cells) for row in rows)
-    widths = sorted(len(row.cells) for row in rows)
-    return min(words[-1], widths[-2:][0])
+    words = sorted(sum(bool(re.search(r"[^\W\d]", cell)) for cell in row.values) for row in rows)
+    widths = sorted(len(row.values) for row in rows)
+    return min(words[-1], widths[-2:][0]) if rows else 0
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    """The csv module would not say which cells were quoted, nor how each line ended."""
-    mark = re.escape(delimiter)
-    pattern = re.compile(rf'((?: *+"(?:[^"]++|"")*+")?[^{mark}\r\n]*+)({mark}|\r*\n|\r|\Z)')
-    row = Row(1, len(text) - len(text.lstrip("\ufeff")), [])
-    for match in pattern.finditer(text, row.start):
-        row.cells.append(match[1])
-        if match[2] != delimiter:
-            yield row
-            row = Row(row.number + 1, match.end(), [])
-        if not match[2]:
-            return
+    lines = io.StringIO(text, newline="")
+    start = lines.seek(len(text) - len(text.lstrip("\ufeff")))
+    for number, cells in enumerate(_reader(lines, delimiter), 1):
+        yield Row(number, [cell.strip() for cell in cells], start, start := lines.tell())
 
 
-def _is_quoted(cell: str) -> bool:
-    return len(cell) > 1 and cell[0] == cell[-1] == '"'
+def _width(line: str, delimiter: str) -> int:
+    return len(next(_reader([line], delimiter))) or 1
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    csv.field_size_limit(MAX_BYTES)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def plain_words(title: str) -> str:

@@ -46,7 +46,8 @@ def read_grades(sheet: Sheet, assignment: str, column: str | None) -> GradeSheet
         f"{sheet.name} is not a grade sheet that the kit knows. Give Canvas's gradebook export (with a "
         "column ID), Moodle's grading worksheet (with cells such as 'Participant 123'), Blackboard's "
         "Grade Center download (with a header such as 'Title [Total Pts: 10] |664617') or Brightspace's "
-        "grade export (with a header such as 'Title Points Grade <Numeric MaxPoints:10>')."
+        "grade export (with a header such as 'Title Points Grade <Numeric MaxPoints:10>'). "
+        f"It was read as {sheet.encoding}; --encoding names another."
     )
 
 
@@ -66,6 +67,6 @@ def find_rows(students: list[Identity], sheet: GradeSheet) -> dict[Identity, Fou
 
 
 def feedback_name(student: Identity) -> str:
-    """The name under which the student's LMS takes a feedback page back."""
+    """The name under which the student's LMS takes feedback back. Empty if it can take none that opens."""
     has_upload = student.lms not in ("", "blackboard")
     return _SYSTEMS[student.lms].feedback_name(student) if has_upload else f"{student.id}.html"

@@ -27,7 +27,7 @@ def read_tables(path: Path, encoding: str | None = None) -> list[list[Row]]:
         raise KitError(
             f"{path} cannot be read as a workbook. Save it again as .xlsx, .ods or CSV."
         ) from error
-    return [[Row(number, 0, list(map(_quoted, row))) for number, row in enumerate(tab, 1)] for tab in tabs]
+    return [[Row(number, list(map(_text, row))) for number, row in enumerate(tab, 1)] for tab in tabs]
 
 
 def workbook(widths: Mapping[str, int], rows: Sequence[Sequence[str]], to_fill: Collection[str]) -> bytes:
@@ -57,6 +57,5 @@ def _lines(text: str, width: int) -> int:
     return sum(1 + len(line.encode(errors="replace")) // width for line in text.split("\n")) + 1
 
 
-def _quoted(value: object) -> str:
-    text = f"{value:.12g}" if isinstance(value, float) else str(value)
-    return '"' + text.replace('"', '""') + '"'
+def _text(value: object) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value).strip()

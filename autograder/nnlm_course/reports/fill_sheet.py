@@ -52,6 +52,8 @@ def fill(
                     sheet.put(line.row, grades.column, points(mark).replace(".", decimal_mark))
                 outcome.filled += 1
                 _remark_on(found[0], label, outcome)
+                for what, words in line.remarks:
+                    outcome.remarks[f"Filled in, but {what}"].append(f"{label}: {words}")
                 continue
             heading = "another mark is there (--replace-marks replaces it)"
             label = f"{label}: {present}, not {points(mark)}"
@@ -84,7 +86,7 @@ def _match(grades: GradeSheet, results: ClassResults, outcome: Outcome) -> dict[
         raise KitError(
             f"No graded student is in this {grades.lms.title()} sheet. The work came from "
             f"{' and '.join(systems)}. Give the sheet of the same course and assignment, "
-            "and name each folder by an id or login in it."
+            "and name each folder by an id or login in it. If names have come out wrong, give --encoding."
         )
     return {number: list(own.values()) for number, own in owners.items()}
 

@@ -1,9 +1,7 @@
 """A feedback page for each student, a zip of them for the LMS, and the class report."""
 
 import functools
-import io
 import re
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,9 +10,10 @@ from markupsafe import Markup, escape
 
 from nnlm_course.course.folder import Course
 from nnlm_course.grading.results import ClassResults, StudentResult
-from nnlm_course.lms.systems import feedback_name
+from nnlm_course.lms.identity import Identity
 from nnlm_course.reports import wording
 from nnlm_course.reports.class_statistics import summarise
+from nnlm_course.reports.feedback_zip import feedback_zip
 from nnlm_course.reports.markdown import markdown
 from nnlm_lab.files import write_atomically
 
@@ -24,6 +23,7 @@ class Reports:
     report: Path
     feedback: Path
     feedback_zip: Path
+    left_out: list[Identity]  # Not in the zip, as Canvas would send them a file that does not open.
 
 
 def results_folder(course: Course, assignment: str) -> Path:
@@ -31,17 +31,15 @@ def results_folder(course: Course, assignment: str) -> Path:
 
 
 def write_pages(results: ClassResults, folder: Path) -> Reports:
-    reports = Reports(folder / "report.html", folder / "feedback", folder / "feedback.zip")
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for id, result in results.students.items():
-            page = feedback_page(results.assignment, result)
-            write_atomically(reports.feedback / f"{id}.html", page)
-            archive.writestr(feedback_name(result.student), page)
+    pages = [(each.student, feedback_page(results.assignment, each)) for each in results.students.values()]
+    packed, left_out = feedback_zip(pages)
+    reports = Reports(folder / "report.html", folder / "feedback", folder / "feedback.zip", left_out)
+    for student, page in pages:
+        write_atomically(reports.feedback / f"{student.id}.html", page)
     for stale in reports.feedback.glob("*.html"):
         if stale.stem not in results.students:
             stale.unlink()
-    write_atomically(reports.feedback_zip, packed.getvalue())
+    write_atomically(reports.feedback_zip, packed)
     report = _render("report.html", results=results, summary=summarise(results))
     write_atomically(reports.report, report)
     return reports

@@ -1,0 +1,40 @@
+"""The feedback pages in one zip, each named and packed as its student's LMS takes it back."""
+
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterable
+
+from nnlm_course.lms.identity import Identity
+from nnlm_course.lms.systems import feedback_name
+
+
+def feedback_zip(pages: Iterable[tuple[Identity, bytes]]) -> tuple[bytes, list[Identity]]:
+    """The zip, and the students to whom Canvas could send no file that opens."""
+    files, left_out = {}, []
+    for student, page in pages:
+        if not (name := feedback_name(student)):
+            left_out.append(student)
+        elif name.endswith(".zip"):
+            files[name] = _zipped({"feedback.html": page})
+        else:
+            files[name] = _as_notebook(page) if name.endswith(".ipynb") else page
+    return _zipped(files), left_out
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def _as_notebook(page: bytes) -> bytes:
+    """The page is a cell's output, as Markdown would change its text. Its styles would change Jupyter's."""
+    body = re.sub(r"(?s)<head>.*?</head>", "", page.decode(), count=1)
+    output = {"output_type": "display_data", "metadata": {}, "data": {"text/html": body}}
+    cell = {"cell_type": "code", "execution_count": None, "metadata": {}, "source": "", "outputs": [output]}
+    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    return json.dumps(notebook, ensure_ascii=False).encode()

@@ -212,6 +212,12 @@ def test_the_column_and_the_points_are_asked_for_when_unclear(export):
     assert done.file.decode() == sheet.format("1000", "500")
 
 
+def test_canvas_s_columns_may_be_moved_and_its_points_left_out(export):
+    sheet = "ID,Lab (71),Student\n101,{},One\n105,,Five\n"
+    done = export("--out-of", "4", sheet=sheet.format(""))
+    assert done.file.decode() == sheet.format("4") and "Five (105)" in done.out
+
+
 def test_a_row_with_two_submissions_is_left(export):
     twice = [student_result(Identity("a_101", "a", "canvas", "101")), student_result("student_1", WRONG)]
     done = export(sheet=CANVAS.format("", ""), students=twice)

@@ -71,13 +71,14 @@ def read_grades(header: Row, rows: list[Row], assignment: str, wanted: str | Non
     if ids is None or header.find("student", "lastname", "section") is None:
         return None
     # Totals have no id, and a title such as "Final Score (2026)" only looks as if it had.
-    points = next((row for row in rows[:3] if row[0] and not row[ids]), Row(0, 0, []))
+    points = next((row for row in rows[:3] if row[0] and not row[ids]), Row(0, []))
     columns = header.matching(r"(?s)(?P<title>.*)\((?P<id>[0-9]+)\)")
     columns = {i: match for i, match in columns.items() if not points[i].startswith("(")}
     column = choose_column(header, columns, assignment, wanted)
     logins = header.matching("(?i)sis .*")
+    names = header.matching("(?i)student") or range(ids)
     students = [
-        StudentRow(row, row[ids], ", ".join(row.values[:ids]), row.filled(logins), points[column])
+        StudentRow(row, row[ids], ", ".join(row.filled(names)), row.filled(logins), points[column])
         for row in rows
         if row[ids]
     ]

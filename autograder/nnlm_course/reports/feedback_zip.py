@@ -35,6 +35,12 @@ def _as_notebook(page: bytes) -> bytes:
     """The page is a cell's output, as Markdown would change its text. Its styles would change Jupyter's."""
     body = re.sub(r"(?s)<head>.*?</head>", "", page.decode(), count=1)
     output = {"output_type": "display_data", "metadata": {}, "data": {"text/html": body}}
-    cell = {"cell_type": "code", "execution_count": None, "metadata": {}, "source": "", "outputs": [output]}
+    cell: dict[str, object] = {
+        "cell_type": "code",
+        "execution_count": None,
+        "metadata": {},
+        "source": "",
+        "outputs": [output],
+    }
     notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
     return json.dumps(notebook, ensure_ascii=False).encode()

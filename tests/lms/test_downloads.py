@@ -153,7 +153,7 @@ def test_an_anonymous_student_is_the_named_one_with_the_same_attachment():
 
 def test_canvas_gets_feedback_of_the_attachment_s_own_type():
     names = ["a_1_901_w.zip", "b_2_902_w.IPYNB", "b_2_903_w.pdf", "c_3_904_w.py", "d_4_text.html"]
-    page = "<head><style>p {}</style></head><p>8 分</p>".encode()
+    page = "<head><style>p {}</style></head><body>\n<pre>8\n\n分</pre></body>".encode()
     packed, left_out = feedback_zip((student, page) for student in read(*names)[0])
     assert [student.id for student in left_out] == ["c_3", "d_4"]
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
@@ -161,4 +161,4 @@ def test_canvas_gets_feedback_of_the_attachment_s_own_type():
         inner, notebook = map(archive.read, archive.namelist())
     assert zipfile.ZipFile(io.BytesIO(inner)).read("feedback.html") == page
     nbformat.validate(notebook := json.loads(notebook))
-    assert notebook["cells"][0]["outputs"][0]["data"]["text/html"] == "<p>8 分</p>"
+    assert notebook["cells"][0]["source"] == "<pre>8&#10;\n分</pre>"

@@ -32,15 +32,13 @@ def _zipped(files: dict[str, bytes]) -> bytes:
 
 
 def _as_notebook(page: bytes) -> bytes:
-    """The page is a cell's output, as Markdown would change its text. Its styles would change Jupyter's."""
-    body = re.sub(r"(?s)<head>.*?</head>", "", page.decode(), count=1)
-    output = {"output_type": "display_data", "metadata": {}, "data": {"text/html": body}}
+    """The page's body as one block of HTML, which an empty line would end. Styles would upset Jupyter."""
+    body = page.decode().partition("<body>")[2].rpartition("</body>")[0].strip()
     cell: dict[str, object] = {
-        "cell_type": "code",
-        "execution_count": None,
+        "cell_type": "markdown",
         "metadata": {},
-        "source": "",
-        "outputs": [output],
+        "source": re.sub(r"\r?\n(?=\s*\n)", "&#10;", body),
     }
-    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}  # Or Jupyter asks for one.
+    notebook = {"cells": [cell], "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
     return json.dumps(notebook, ensure_ascii=False).encode()

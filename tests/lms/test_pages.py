@@ -20,7 +20,7 @@ TRANSPOSED = Verdict("affine", "failed", "it is transposed.", mistake="transpose
 
 
 def text_of(path):
-    body = path.read_text(encoding="utf-8").partition("<body>")[2]
+    body = path.read_text(encoding="utf-8").partition("<body>")[2].partition("<aside")[0]
     return " ".join(html.unescape(re.sub(r"</?code>", "", re.sub(r"<(?!/?code)[^>]*>", " ", body))).split())
 
 
@@ -138,4 +138,4 @@ def test_students_text_stays_text_and_pages_stand_alone(tmp_path):
     for page in tmp_path.rglob("*.html"):
         content = page.read_text(encoding="utf-8")
         assert "&lt;script&gt;" in content and not re.search(r"<script|<img|<link|https?:", content)
-    assert b'href="feedback/a%20%231.html"' in (tmp_path / "report.html").read_bytes()
+    assert b'href="#of-a%20%231"' in (tmp_path / "report.html").read_bytes()

@@ -40,13 +40,19 @@ def write_pages(results: ClassResults, folder: Path) -> Reports:
         if stale.stem not in results.students:
             stale.unlink()
     write_atomically(reports.feedback_zip, packed)
-    report = _render("report.html", results=results, summary=summarise(results))
+    feedback = {student.id: _main_part(page) for student, page in pages}
+    report = _render("report.html", results=results, summary=summarise(results), feedback=feedback)
     write_atomically(reports.report, report)
     return reports
 
 
 def feedback_page(assignment: str, result: StudentResult) -> bytes:
     return _render("feedback.html", assignment=assignment, result=result)
+
+
+def _main_part(page: bytes) -> Markup:
+    """Rendering each student's feedback again would double the time of an export."""
+    return Markup(page.decode().partition("<main>")[2].rpartition("</main>")[0])
 
 
 @functools.cache

@@ -3,8 +3,14 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
+from types import SimpleNamespace
 
 from nnlm_course.course.made_up_work import grade_id
+from nnlm_course.course.masters import read_assignment
+from nnlm_course.grading import collect as collecting
+from nnlm_course.grading.attempts import Log
+from nnlm_course.grading.counting import count, repairs_in
 from nnlm_course.grading.results import ClassResults, ItemResult, Mark, StudentResult
 from nnlm_course.lms.identity import Identity
 from nnlm_lab.assignment import Item
@@ -53,6 +59,43 @@ def write_tree(folder, files):
         if not name.endswith("/"):
             path.write_bytes(content)
     return folder
+
+
+class Collection(list):
+    """What counts of each student's attempts in a download."""
+
+
+def collect(source, masters, **options):
+    with collecting.collect(source, read_assignment(masters), **options) as (download, strays):
+        found = Collection(
+            work_in([collecting.arrival(student, each, masters.name) for each in attempts], masters)
+            for student, attempts in download.items()
+        )
+    found.students, found.strays = list(download), strays
+    return found
+
+
+def collect_student(source, masters, student):
+    return work_in([collecting.arrival_from(source, student, masters.name)], masters)
+
+
+def work_in(arrivals, masters):
+    contents = {sha256: content for each in arrivals for sha256, content in each.contents.items()}
+    log = Log(tuple(replace(each.attempt, number=number) for number, each in enumerate(arrivals, 1)))
+    counted = count(log.work, lambda file: contents[file.sha256], read_assignment(masters))
+    answers = counted.answers
+    return SimpleNamespace(
+        student=log.student,
+        time=log.work.last.time,
+        late=log.work.last.late,
+        notebooks={n.removesuffix(".ipynb"): e.file.content for n, e in answers.kept.items() if e.notebook},
+        scripts={name: each.file.content for name, each in answers.modules.items()},
+        missing=tuple(answers.missing),
+        repairs=tuple(map(str, repairs_in(answers))),
+        notes=(*counted.notes, *map(str, answers.copy_notices)),
+        problem=" ".join(counted.reasons) or None,
+        documents=tuple(counted.documents),
+    )
 
 
 ITEMS = (

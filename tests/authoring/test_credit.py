@@ -40,7 +40,7 @@ def test_one_named_mistake_keeps_its_share(bare_course, tmp_path):
         book.db.commit()
 
     (course / "course.toml").write_text(blocks("toml")[-1], encoding="utf-8")
-    assert "Graded before [credit] last changed: 3." in run_in(course, "export", "hw")
+    assert "Changed since the last `nnlm grade`: 2" in run_in(course, "export", "hw")
     changes = grade(course, "hw", "--jobs", 1)["changes"]
     assert {each["student"]: each["after"] - each["before"] for each in changes} == {"one": 3, "own": 1.5}
     pages = {p.stem: p.read_text("utf-8") for p in course.glob("results/hw/feedback/*.html")}

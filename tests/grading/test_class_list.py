@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import notebook_edits as edits
-from courses import editing, grade, gradebook, mark, run_in
+from courses import editing, grade, mark, run_in
 from synthetic_class import KINDS, hand_in
 
 pytestmark = pytest.mark.slow
@@ -41,12 +41,11 @@ def test_a_student_is_added_removed_and_brought_back_with_their_marks(course, nn
     assert grade(course, "classic", work, "--student", "李 Bo", "--add")["graded"] == ["李 Bo"]
 
     assert list(grade(course, "classic", "--student", "ann", "--remove")["students"]) == ["李 Bo"]
-    assert (course / "records/classic/earlier/ann/1/helpers/__init__.py").is_file()
+    assert (course / "records/classic/attempts/ann/1/__init__.py").is_file()
     assert not list(course.glob("results/classic/feedback/ann.*")) and "ann" not in run_in(
         course, "export", "classic"
     )
-    with gradebook(course) as book:
-        assert [student.id for student in book.students] == ["李 Bo"]
+    assert [path.parent.name for path in course.glob("*ed/*/classic")] == ["李 Bo"] * 2
     again = grade(course, "classic", "class", "--jobs", 1)
     assert again["removed"] == ["ann"] and "ann" not in again["students"]
 

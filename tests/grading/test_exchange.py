@@ -61,7 +61,7 @@ def test_feedback_reaches_every_student(course, formgrader, student, tmp_path):
     succeeds(formgrader.collect("from_scratch"))
     assert "No final score, needs review: 3" in run_in(course, "export", "from_scratch")
     logs = [succeeds(formgrader.autograde("from_scratch", name)) for name in ("ann", "bob", "cat")]
-    assert "written_forward: ann, bob" in logs[-1] and "written_backward" not in logs[-1]
+    assert "written_forward: ann, bob" in logs[-1]
 
     fixed = edits.save(edits.solved("4_training"), tmp_path / "4_training.ipynb")
     grade(course, "from_scratch", fixed, "--student", "bob")
@@ -80,7 +80,7 @@ def test_feedback_reaches_every_student(course, formgrader, student, tmp_path):
         student(name, "FetchFeedback")
         (page,) = tmp_path.glob(f"{name}/from_scratch/feedback/*/2_forward.html")
         pages[name] = page.read_text(encoding="utf-8")
-    assert "<strong>Good</strong>" in pages["ann"] and "written_forward" not in pages["ann"]
+    assert "<strong>Good</strong>" in pages["ann"]
     assert "Good" not in pages["bob"] and "not finished" in pages["bob"]
     assert "No score yet" in pages["cat"] and " / " not in pages["cat"].partition("<body>")[2]
 

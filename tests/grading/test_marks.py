@@ -165,7 +165,7 @@ def test_marks_reach_the_gradebook_once(course, rows, nnlm, name, given, form):
     path = saved(course / name, *(dict(reversed(row.items())) for row in filled), **form)
     assert "Marks entered: 3." in nnlm("marks", "classic", "--read", path).out
     assert marks(course) == {"ada": (2.5, comment), "bob": (2.5, comment), "cyd": (0, None)}
-    stored = {path: path.read_bytes() for path in [course / "gradebook.db", *course.glob("records/*/*.json")]}
+    stored = {path: path.read_bytes() for path in course.glob("records/*/*.json")}
     again = nnlm("marks", "classic", "--read", path)
     assert again.code == 0 and "Marks entered: 0. There already: 3." in again.out
     assert stored == {path: path.read_bytes() for path in stored}

@@ -1,7 +1,6 @@
 """The store never loses a mark and never keeps a stale score."""
 
 import errno
-import json
 import shutil
 import signal
 import sqlite3
@@ -9,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -20,7 +20,7 @@ from nnlm_course.commands import teach
 from nnlm_course.course.folder import Course
 from nnlm_course.course.lock import locked
 from nnlm_course.formgrader.current_scores import load_results
-from nnlm_course.grading import attempts, collect
+from nnlm_course.grading import engine, store
 from nnlm_course.grading.kit_digest import kit_digest
 from nnlm_course.term import batch
 from nnlm_lab.checker import judging
@@ -86,24 +86,24 @@ def test_starting_anew_keeps_the_marks_that_are_there(term):
     assert grade(term, "classic", "--new-gradebook")["changes"] == [] and scores(term) == before
 
 
-@pytest.mark.parametrize("damage", ["", "[1]", '{"format": 1}', '{"format": 1, "result": 3}'])
-@pytest.mark.parametrize("copies", [["students"], ["students", "spare"]])
-def test_a_damaged_record_is_rebuilt_and_stops_nobody(term, damage, copies):
+@pytest.mark.parametrize("damage", ["", "[1]", '{"format": 1}', '{"format": 1, "attempts": 3, "by_work": 3}'])
+@pytest.mark.parametrize("name", ["log.json", "log-copy.json", "verdicts.json"])
+def test_a_damaged_record_stops_nobody(term, damage, name):
     before = scores(term)
-    for kind in copies:
-        (term / "records/classic" / kind / "bob.json").write_text(damage, encoding="utf-8")
-    assert scores(term) == (before if copies == ["students"] else before | {"bob": None})
+    (term / "records/classic/attempts/bob" / name).write_text(damage, encoding="utf-8")
+    assert scores(term) == before | ({"bob": None} if name == "verdicts.json" else {})
     if not damage:
-        assert grade(term, "classic")["graded"] == ["bob"] and scores(term) == before
+        grade(term, "classic")
+        assert scores(term) == before
 
 
-def test_a_download_does_not_undo_a_replacement_whose_record_is_lost(term):
+def test_a_download_does_not_undo_a_replacement_whose_log_is_lost(term):
     grade(term, "classic", "class/ann/classic.ipynb", "--student", "bob")
-    replaced = files(term / "submitted")
-    for path in term.glob("records/classic/*/bob.json"):
+    for path in term.glob("records/classic/attempts/bob/*.json"):
         path.write_bytes(b"\0" * 100)
     assert grade(term, "classic", "class")["students"]["bob"]["status"] == "needs_review"
-    assert files(term / "submitted") == replaced
+    accepted = grade(term, "classic", "--student", "bob", "--accept")["students"]["bob"]
+    assert accepted["exercises"]["logistic"]["status"] == "passed"
 
 
 @pytest.mark.parametrize("args", [("class/ann/classic.ipynb", "--student", "bob"), ("newer",)])
@@ -114,27 +114,23 @@ def test_the_earlier_attempt_stands_when_the_disk_is_full(term, nnlm, monkeypatc
     shutil.copytree(term / "class/ann", term / "newer/bob")
     before, stored = scores(term), files(term / "submitted")
     with monkeypatch.context() as patch:
-        patch.setattr(attempts, "write_atomically", full)
+        patch.setattr(store, "write_atomically", full)
         done = nnlm("grade", "classic", *args)
     assert "No space left" in done.out + done.err and files(term / "submitted") == stored
     assert scores(term) == (before if "--student" in args else before | {"bob": None})
     assert grade(term, "classic", *args)["students"]["bob"]["exercises"]["logistic"]["status"] == "passed"
 
 
-def test_other_grading_code_grades_again_and_leaves_hand_marks_final(term, monkeypatch):
-    for path in term.glob("records/classic/*/bob.json"):
-        record = json.loads(path.read_bytes())
-        record["kit"], record["answers"]["logistic"] = "older", "read in another way"
-        record["result"]["items"]["affine"]["verdict"]["status"] = "failed"
-        path.write_text(json.dumps(record), encoding="utf-8")
-    assert "another version of the kit: 1" in run_in(term, "export", "classic")
-    report = grade(term, "classic", "class")
-    assert report["graded"] == ["bob"] and report["changes"][0]["items"] == ["affine"]
-    assert not report["students"]["bob"]["marking_due"]
+def test_another_version_of_the_kit_grades_again_and_leaves_hand_marks_final(term, monkeypatch):
+    before, exercise = scores(term), engine._exercise
+    monkeypatch.setattr(engine, "kit_digest", lambda: "newer")
+    monkeypatch.setattr(engine, "_exercise", lambda *args: replace(exercise(*args), answer="read otherwise"))
+    assert scores(term) == {"ann": None, "bob": None}
+    assert "final scores for 2 of 2" in run_in(term, "export", "classic") and scores(term) == before
 
 
 @pytest.mark.parametrize(
-    ("package", "file"), [(nnlm_lab, "answers/choosing.py"), (nnlm_course, "exercises/layers.py")]
+    ("package", "file"), [(nnlm_lab, "answers/combining.py"), (nnlm_course, "exercises/layers.py")]
 )
 def test_the_kits_digest_follows_the_reader_and_the_cases(package, file, tmp_path, monkeypatch):
     before = kit_digest()
@@ -149,8 +145,7 @@ def test_the_kits_digest_follows_the_reader_and_the_cases(package, file, tmp_pat
     ("module", "part", "args"),
     [
         (judging, "Trial", ["--student", "ann"]),
-        (collect, "read_work", ["--student", "ann"]),
-        (collect, "read_work", ["class"]),
+        (engine, "count", ["class", "--force"]),
     ],
 )
 def test_a_fault_in_the_kit_needs_review(term, monkeypatch, module, part, args):

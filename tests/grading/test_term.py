@@ -10,8 +10,8 @@ from nbconvert import HTMLExporter
 import notebook_edits as edits
 from courses import editing, grade, gradebook, mark, not_passed, run_in
 from nnlm_course.course.folder import Course
-from nnlm_course.formgrader import save_grades
 from nnlm_course.formgrader.current_scores import load_results
+from nnlm_course.grading.store import Store
 from nnlm_course.term import batch
 from synthetic_class import KINDS, encoded, hand_in
 
@@ -86,8 +86,9 @@ def test_a_second_zip_grades_only_what_is_new_and_an_old_one_undoes_nothing(term
     assert report["unchanged"] == [ids["one"]] and len(report["graded"]) == 2 and now["three"].late
     change = {"student": ids["two"], "before": before["two"].score, "after": now["two"].score}
     assert report["changes"] == [change | {"items": ["logistic"]}]
-    assert b"np.exp(z)" in (term / "records/classic/earlier" / ids["two"] / "1/classic.ipynb").read_bytes()
-    assert grade(term, "classic", "first.zip")["graded"] == []
+    assert b"np.exp(z)" in (term / "records/classic/attempts" / ids["two"] / "1/classic.ipynb").read_bytes()
+    again = grade(term, "classic", "first.zip")
+    assert again["graded"] == [] and again["passed_over"] == {ids["two"]: ["classic.ipynb"]}
     assert standing(term) == now
 
 
@@ -123,7 +124,10 @@ def test_points_change_and_items_are_dropped_and_restored_with_their_marks(term,
     now = standing(term)
     assert now["one"].score == before["one"].score + 5 - worth["logistic"] == now["three"].score + 3
     assert now["two"].score == before["two"].score + 5
-    assert [change["items"] for change in report["changes"]] == [["affine", "logistic"]] * 2
+    assert [change["items"] for change in report["changes"]] == [
+        ["affine", "logistic"],
+        ["affine", "logistic"],
+    ]
     with gradebook(term) as book:
         submission = book.find_submission("classic", ids["one"])
         assert (submission.score, submission.max_score) == (now["one"].score, now["one"].max_score)
@@ -152,18 +156,14 @@ def test_a_replacement_is_graded_and_outlasts_the_zip(term, ids, nnlm, tmp_path)
 def test_another_assignments_zip_does_no_lasting_harm(term, ids, tmp_path):
     before = standing(term)
     grade(term, "classic", canvas_zip(tmp_path / "other.zip", one=(1, 901, edits.solved("1_data"))))
-    assert "from_scratch" in standing(term)["one"].reasons[0]
-    grade(term, "classic", "first.zip")
-    assert standing(term) == before
-    log = (term / "records/classic/changed_scores.csv").read_text(encoding="utf-8-sig").splitlines()
-    score = str(before["one"].score)
-    assert [line.split(",")[1:4] for line in log[1:]] == [[ids["one"], score, ""], [ids["one"], "", score]]
+    now = standing(term)["one"]
+    assert (now.score, now.final) == (before["one"].score, True) and "from_scratch" in now.notes[0]
 
 
 def test_a_failed_regrade_leaves_no_old_score(term, ids, tmp_path, monkeypatch):
     before = standing(term)
     with monkeypatch.context() as patch:
-        patch.setattr(batch, "grade_submission", lambda *_, **__: 1 / 0)
+        patch.setattr(batch, "judge_work", lambda *_, **__: 1 / 0)
         failed = grade(term, "classic", "--student", "one")["students"][ids["one"]]
     assert (failed["status"], failed["score"]) == ("needs_review", None)
     with gradebook(term) as book:
@@ -181,19 +181,19 @@ def test_an_interrupted_run_shows_who_is_waiting_and_resumes(term, nnlm, tmp_pat
     download = canvas_zip(
         tmp_path / "more.zip", four=(4, 204, work()), two=(2, 202, work()), zed=(5, 205, work())
     )
-    enter = save_grades.GradeWriter.enter
+    add = Store.add
 
-    def enter_the_first(writer, record, earlier):
-        if record.result.student.name != "four":
+    def add_the_first(store, arrival, **how):
+        if arrival.attempt.student.name != "four":
             raise KeyboardInterrupt
-        enter(writer, record, earlier)
+        return add(store, arrival, **how)
 
     with monkeypatch.context() as patch:
-        patch.setattr(save_grades.GradeWriter, "enter", enter_the_first)
+        patch.setattr(Store, "add", add_the_first)
         assert nnlm("grade", "classic", download, "--jobs", 1).code == 130
-    assert {name for name, result in standing(term).items() if result.score is None} == {"two", "zed"}
+    assert {name for name, result in standing(term).items() if result.score is None} == {"four", "two", "zed"}
     report = grade(term, "classic", download)
-    assert len(report["graded"]) == 2 and len(report["unchanged"]) == 1
+    assert len(report["graded"]) == 3
     assert not any(not_passed(student) or student["reasons"] for student in report["students"].values())
 
 

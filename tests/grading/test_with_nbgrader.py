@@ -9,23 +9,10 @@ import notebook_edits as edits
 from courses import grade, gradebook, mark, nbgrader, run_in
 from nnlm_course.course.folder import Course
 from nnlm_course.formgrader.current_scores import load_results
-from nnlm_course.formgrader.tables import TABLES
 from nnlm_lab.files import kit_path
 from synthetic_class import KINDS, hand_in
 
 pytestmark = pytest.mark.slow
-
-
-def test_our_columns_are_nbgraders():
-    from nbgrader.api import Base
-
-    for name, table in TABLES.items():
-        for ours in table.c:
-            theirs = Base.metadata.tables[name].c[ours.name]
-            assert isinstance(theirs.type, type(ours.type)), ours
-            assert ours.name == "id" or (ours.default and ours.default.arg) == (
-                theirs.default and theirs.default.arg
-            )
 
 
 def test_nbgrader_autograde_and_export_use_the_engine(course):
@@ -49,8 +36,8 @@ def test_formgraders_buttons_use_the_engine_and_keep_marks_and_notes(course, tmp
 
     folder = hand_in(tmp_path / "class" / "student_1", "classic", KINDS["renamed_copy"].edit)
     (folder / "timestamp.txt").write_text("2030-01-02 03:04:05.678901 UTC", encoding="utf-8")
+    (folder / "submission_secret.txt").write_text("abc", encoding="utf-8")
     grade(course, "classic", tmp_path / "class")
-    (course / "submitted/student_1/classic/submission_secret.txt").write_text("abc", encoding="utf-8")
     mark(course, "student_1", "affine", 0.5, "See me.")
     before = load_results(Course(course), "classic")
     config = PyFileConfigLoader("nbgrader_config.py", str(course)).load_config()

@@ -4,8 +4,7 @@ import unicodedata
 
 import pytest
 
-from lms_samples import STEMS, notebook, write_tree, zipped, zipped_in
-from nnlm_course.grading.collect import collect
+from lms_samples import STEMS, collect, notebook, write_tree, zipped, zipped_in
 from nnlm_course.lms.systems import feedback_name
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import kit_path
@@ -76,7 +75,8 @@ def test_each_student_gets_their_own_latest_work(download, system, form):
 @pytest.mark.parametrize("system", ["blackboard", "exchange"])
 def test_the_attempt_that_counts_and_its_time_are_told(download, system):
     found, strays = download(DOWNLOADS[system])
-    assert found["student_1"].notes == ("The latest of 2 attempts, of 2026-03-02 10:00, counts.",)
+    (note,) = found["student_1"].notes
+    assert note.replace(" UTC", "") == "From the attempt of 2026-03-02 10:00: classic.ipynb."
     assert f"{found['student_2'].time:%Y-%m-%d %H:%M}" == "2026-03-01 09:00" and not strays
 
 
@@ -98,11 +98,11 @@ def test_brightspace_s_times_are_read_or_reported(download, written, time):
     assert (one.time and f"{one.time:%m-%d %H:%M}", len(strays), one.repairs) == (time, not time, ())
 
 
-def test_a_useless_last_attempt_needs_review(download):
+def test_a_last_attempt_with_no_notebook_leaves_the_one_before(download):
     files = DOWNLOADS["blackboard"] | {"hw_2_student_1_attempt_2026-03-03-10-00-00_work.pdf": b"%PDF"}
     last = download(files)[0]["student_1"]
     assert last.student.name == "Student One"
-    assert "only work.pdf" in last.problem and "3 attempts" in last.notes[0]
+    assert last.notebooks == {"classic": ONE} and last.documents == ("work.pdf",) and not last.problem
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,7 @@ import zipfile
 
 import pytest
 
-from lms_samples import STEMS, notebook, write_tree, zipped
-from nnlm_course.grading.collect import collect, collect_student
+from lms_samples import STEMS, collect, collect_student, notebook, write_tree, zipped
 from nnlm_course.lms.identity import Identity
 from nnlm_course.term.release import README
 from nnlm_lab.files import kit_path
@@ -135,7 +134,7 @@ def test_unusable_work_needs_review_with_the_reason(read, reason):
 
 
 def test_too_many_files_need_review(read, monkeypatch):
-    monkeypatch.setattr("nnlm_course.grading.pick_files.MAX_FILES", 10)
+    monkeypatch.setattr("nnlm_course.grading.unpack.MAX_FILES", 10)
     assert (
         "work.zip takes the submission past"
         in read({"work.zip": zipped({f"{n}": b"" for n in range(11)})}).problem
@@ -171,7 +170,7 @@ def test_a_zip_damaged_anywhere_is_read_rightly_or_needs_review(read):
         ("README.md", README.read_bytes(), False),
         ("data/README.md", b"# The data", False),
         ("experiments-rates.png", b"", False),
-        ("classic.html", b"<html>", False),
+        ("slides.pptx", b"PK\3\4", True),
     ],
     ids=range(6),
 )

@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from datetime import datetime
 from pathlib import Path
 
 import nbformat
@@ -11,6 +12,7 @@ import pytest
 from lms_samples import zipped
 from nnlm_course.lms.archives import list_zip, open_zip
 from nnlm_course.lms.downloads import CourseNames, sort_by_student
+from nnlm_course.lms.exchange import nbgrader_time
 from nnlm_course.reports.feedback_zip import feedback_zip
 
 WHEN = "attempt_2026-03-01-10-00-00"
@@ -43,6 +45,41 @@ def read(*names, known=(), **contents):
 def blackboard(*users, receipts, known=()):
     texts = {f"Lab_{user}_{WHEN}.txt": RECEIPT.format(user, "", "") for user in users if receipts}
     return read(*(f"Lab_{user}_{WHEN}_a.ipynb" for user in users), known=known, **texts)
+
+
+@pytest.mark.parametrize(
+    ("written", "time"),
+    [
+        ("2026-03-01 10:00:00.000000 UTC", "2026-03-01T10:00:00+00:00"),
+        ("2026-03-01 10:00:00.000000 CET", "2026-03-01T10:00:00+01:00"),
+        ("2026-07-01 10:00:00.000000 CEST", "2026-07-01T10:00:00+02:00"),
+        ("2026-07-01 10:00:00.000000 EDT", "2026-07-01T10:00:00-04:00"),
+        ("2026-03-01 10:00:00.000000 +08", "2026-03-01T10:00:00+08:00"),
+        ("2026-03-01 10:00:00.000000 -03", "2026-03-01T10:00:00-03:00"),
+        ("2026-03-01 10:00:00 +0545", "2026-03-01T10:00:00+05:45"),
+        ("2026-03-01T10:00:00+05:30", "2026-03-01T10:00:00+05:30"),
+        ("20260301T100000Z", "2026-03-01T10:00:00+00:00"),
+        ("1 Mar 2026 10:00 PM JST", "2026-03-01T22:00:00+09:00"),
+        ("2026-03-01 10:00:00.000000 CST", "2026-03-01T10:00:00"),
+        ("2026-03-01 10:00:00", "2026-03-01T10:00:00"),
+        ("10:00:00 UTC", None),
+    ],
+)
+def test_the_exchange_s_attempts_are_one_student_s_and_keep_their_zone(written, time):
+    students, remarks = read(*(f"ann+classic+{written}{tail}/a.ipynb" for tail in ("", "+12-_Abcdefgh")))
+    [(student, [attempt])] = students.items()
+    assert (student.id, attempt.time and attempt.time.isoformat(), len(remarks)) == ("ann", time, not time)
+
+
+def test_attempts_are_ordered_across_zones():
+    times = ["2026-10-25 02:10:00 CET", "2026-10-25 02:50:00 CEST", "2026-10-24 10:00:00"]
+    [attempts] = read(*(f"ann+classic+{time}/a.ipynb" for time in times))[0].values()
+    assert [attempt.time.minute for attempt in attempts] == [0, 50, 10]
+
+
+def test_a_timestamp_may_name_a_place():
+    time = nbgrader_time("2015-02-02 14:58:23.948203 America/Los_Angeles\n")
+    assert time == datetime.fromisoformat("2015-02-02T22:58:23.948203Z")
 
 
 @pytest.mark.parametrize("receipts", [True, False])

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from lms_samples import class_results, notebook, student_result, zipped, zipped_in
+from lms_samples import class_results, collect, notebook, student_result, zipped, zipped_in
 from nnlm_course.course.folder import SEED_FILE
-from nnlm_course.grading.collect import collect
 from nnlm_course.lms.identity import Identity
 from nnlm_lab.files import kit_path
 
@@ -45,7 +44,7 @@ def export(nnlm, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / SEED_FILE).touch()
     results = class_results(student_result(Identity("first_100", "First", "canvas", "100")))
-    monkeypatch.setattr("nnlm_course.term.export.load_results", lambda *_, **__: results)
+    monkeypatch.setattr("nnlm_course.term.export.renewed_results", lambda *_, **__: results)
 
     def run(content, *options):
         (tmp_path / "sheet.csv").write_bytes(content)

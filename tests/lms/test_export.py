@@ -71,7 +71,9 @@ def export(nnlm, tmp_path, monkeypatch):
             student_result(person(4), mark=Mark()),
             student_result(person(9)),
         ]
-        monkeypatch.setattr("nnlm_course.term.export.load_results", lambda *_, **__: class_results(*results))
+        monkeypatch.setattr(
+            "nnlm_course.term.export.renewed_results", lambda *_, **__: class_results(*results)
+        )
         if sheet is not None:
             (tmp_path / "sheet.csv").write_bytes(sheet.encode() if isinstance(sheet, str) else sheet)
             options = ("--sheet", "sheet.csv", *options)

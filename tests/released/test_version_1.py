@@ -151,7 +151,7 @@ def test_a_new_release_and_the_first_download_undo_nothing(original, course):
     run_in(course, "release", "from_scratch")
     assert grade(course, "from_scratch", original / "downloads" / "from_scratch.zip")["changes"] == []
     assert_exports_as_before(original, course, "from_scratch")
-    assert list(course.glob("records/from_scratch/earlier/replaced_7/*/2_forward.ipynb"))
+    assert list(course.glob("records/from_scratch/attempts/replaced_7/*/2_forward.ipynb"))
 
 
 @pytest.mark.slow

@@ -1,8 +1,6 @@
 """`nnlm init`, `release`, `grade` and `show`."""
 
 import argparse
-import atexit
-import gc
 import json
 import re
 import sys
@@ -40,6 +38,12 @@ def register(commands: Commands) -> None:
         "--remove": "take the submission out of the class, and keep its files",
     }.items():
         change.add_argument(flag, action="store_true", help=f"with --student: {effect}")
+    change.add_argument(
+        "--attempt",
+        type=number(int, 1),
+        metavar="N",
+        help="with --student: count this attempt, and no later one",
+    )
     teams = grading.add_mutually_exclusive_group()
     teams.add_argument(
         "--teams", type=Path, metavar="ROSTER", help="a CSV of students and their teams; it is kept"
@@ -55,6 +59,11 @@ def register(commands: Commands) -> None:
     )
     grading.add_argument(
         "--encoding", metavar="NAME", help="of names, receipts and the roster (default: guessed)"
+    )
+    grading.add_argument(
+        "--unconfined",
+        action="store_true",
+        help="run students' code with your own rights, outside any sandbox",
     )
     add_new_gradebook(grading)
     add_json(grading)
@@ -96,9 +105,6 @@ def release(args: argparse.Namespace) -> None:
 
 def grade(args: argparse.Namespace) -> None:
     """grade an LMS zip, or a folder with one subfolder per student"""
-    # Libraries and parsed notebooks are many objects and little garbage, so searching them is time lost.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     from nnlm_course.lms.roster import read_roster
     from nnlm_course.term.grade import Request, grade
     from nnlm_course.term.grade_summary import run_json, run_summary
@@ -109,18 +115,20 @@ def grade(args: argparse.Namespace) -> None:
         args.accept,
         args.add,
         args.remove,
+        args.attempt,
         force=args.force,
         jobs=args.jobs,
         encoding=args.encoding,
         roster=read_roster(args.teams, args.encoding) if args.teams else [] if args.no_teams else None,
+        unconfined=args.unconfined,
     )
     warn = partial(print, file=sys.stderr)
-    outcome, results, reports = grade(course_for(args), args.assignment, request, warn)
+    outcome = grade(course_for(args), args.assignment, request, warn)
     if args.json:
-        print(json.dumps(run_json(outcome, results) | {"report": str(reports.report)}))
+        print(json.dumps(run_json(outcome)))
     else:
-        _print_text("\n".join(run_summary(outcome, results)))
-        print(f"Report:   {reports.report}\nFeedback: {reports.feedback_zip}")
+        _print_text("\n".join(run_summary(outcome)))
+        print(f"Report:   {outcome.reports.report}\nFeedback: {outcome.reports.feedback_zip}")
 
 
 def add_new_gradebook(parser: argparse.ArgumentParser) -> None:
@@ -133,7 +141,7 @@ def course_for(args: argparse.Namespace) -> Course:
     """The course that we are in, after --new-gradebook has had its effect."""
     course = find_course()
     if args.new_gradebook:
-        from nnlm_course.formgrader.save_grades import start_gradebook_anew
+        from nnlm_course.formgrader.lost_gradebook import start_gradebook_anew
 
         start_gradebook_anew(course)
     return course
@@ -141,11 +149,11 @@ def course_for(args: argparse.Namespace) -> Course:
 
 def show(args: argparse.Namespace) -> None:
     """show a student's graded code, and the hidden cases that it failed"""
-    from nnlm_course.formgrader.current_scores import load_results
     from nnlm_course.reports.show_student import describe, find_student
+    from nnlm_course.term.batch import renewed_results
 
     course = find_course()
-    students = load_results(course, args.assignment).students
+    students = renewed_results(course, args.assignment).students
     id = find_student(args.student, [result.student for result in students.values()])
     _print_text(describe(course, args.assignment, students[id], args.items))
 

@@ -40,7 +40,7 @@ def write_autograded(
         cells = [*_heading(result), *(_shown(cell, result) for cell in masters[stem]["cells"])]
         for cell in cells:
             if cell["cell_type"] == "markdown" and nbgrader_tags(cell).get("solution"):
-                cell |= with_pictures(cell["source"], map(Path.read_bytes, handed_in.glob("*.ipynb")))
+                cell |= with_pictures(cell["source"], map(Path.read_bytes, result.all_files))
         numbered = [cell | {"id": f"cell-{number}"} for number, cell in enumerate(cells)]
         metadata = {
             key: value for key, value in masters[stem].get("metadata", {}).items() if key != "widgets"

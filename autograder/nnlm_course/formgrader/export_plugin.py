@@ -8,9 +8,9 @@ from typing import Any
 from nbgrader.plugins import ExportPlugin
 
 from nnlm_course.course.folder import Course
-from nnlm_course.formgrader.current_scores import load_results
 from nnlm_course.formgrader.lost_gradebook import require_gradebook
 from nnlm_course.formgrader.take_over import is_the_kits
+from nnlm_course.grading.results import ClassResults
 from nnlm_course.lms.sheet import as_text
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
@@ -22,7 +22,10 @@ COLUMNS = (
 
 
 class ExportWithoutFalseZeros(ExportPlugin):
-    """The columns of `nbgrader export`, with no score for work that needs review or was not handed in."""
+    """The columns of `nbgrader export`, with no score until it is final."""
+
+    def results(self, course: Course, assignment: str) -> ClassResults:
+        raise NotImplementedError
 
     def export(self, gradebook: Any) -> None:
         course, table = Course(Path(gradebook.engine.url.database).resolve().parent), io.StringIO()
@@ -41,18 +44,18 @@ class ExportWithoutFalseZeros(ExportPlugin):
 
     def _rows(self, course: Course, assignment: Any, students: list[Any]) -> list[list[object]]:
         name, rows = assignment.name, []
-        results = load_results(course, name).students if is_the_kits(course, name) else {}
+        results = self.results(course, name).students if (is_ours := is_the_kits(course, name)) else {}
         handed_in = {submission.student_id: submission for submission in assignment.submissions}
         for student in students:
             scores: list[float | None] = [None] * 3
             work = handed_in.get(student.id)
             if result := results.get(student.id):
-                scores = [result.raw_score, result.penalty, result.score]
+                scores = [result.raw_score, result.penalty, result.score] if result.final else scores
                 if result.to_mark:
                     self.log.warning(
-                        "Not final: %s needs marks for %s.", student.id, ", ".join(result.to_mark)
+                        "No score yet: %s needs marks for %s.", student.id, ", ".join(result.to_mark)
                     )
-            elif work:
+            elif work and not is_ours:
                 penalty = work.late_submission_penalty
                 scores = [work.score, penalty, max(0.0, work.score - penalty)]
             who = (

@@ -3,191 +3,248 @@
 nbgrader's own methods commit row by row and compute every total at each step, so this works on its tables.
 """
 
-import contextlib
+import sqlite3
+import uuid
 from collections import defaultdict
-from collections.abc import Iterator
-from datetime import datetime, timedelta
-from typing import Any
-
-from sqlalchemy import (
-    URL,
-    Connection,
-    Select,
-    Table,
-    bindparam,
-    create_engine,
-    func,
-    insert,
-    inspect,
-    select,
-    text,
-    update,
-)
-from sqlalchemy.exc import DatabaseError
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from nnlm_course.course.folder import Course
 from nnlm_course.formgrader.lost_gradebook import require_gradebook
-from nnlm_course.formgrader.tables import (
-    ASSIGNMENT,
-    CELL,
-    COMMENT,
-    GRADE,
-    NOTEBOOK,
-    SHEET,
-    STUDENT,
-    SUBMISSION,
-)
+from nnlm_course.formgrader.migration import migrate
+from nnlm_course.formgrader.notes import CREATE_TABLE, Notes, read_notes, write_notes
 from nnlm_course.grading.results import Mark, StudentResult
+from nnlm_course.grading.score import HandMark, Subject
+from nnlm_lab.assignment import ANSWER_SUFFIX
 from nnlm_lab.errors import KitError
 
+_OF_THE_ASSIGNMENT = """
+    JOIN base_cell AS cell ON cell.id = own.cell_id
+    JOIN submitted_notebook AS sheet ON sheet.id = own.notebook_id
+    JOIN submitted_assignment AS work ON work.id = sheet.assignment_id
+    WHERE work.assignment_id = ?
+"""
 
-@contextlib.contextmanager
-def connect(course: Course, *, anew: bool = False) -> Iterator[Connection]:
-    """A connection to the course's gradebook, which is made if there is none.
 
-    One that has lost graded work is refused, unless the caller is about to enter that work `anew`.
-    """
-    if not anew:
-        require_gradebook(course)
-    engine = create_engine(URL.create("sqlite", database=str(course.gradebook)), connect_args={"timeout": 30})
+class Grade(NamedTuple):
+    id: str
+    automatic: float | None
+    score: float | None
+    extra_credit: float | None
+    is_due: bool
+    points: float
+
+
+class Submission(NamedTuple):
+    due: datetime | None  # With any extension.
+    penalty: float
+    name: str  # As it stands in Formgrader.
+
+
+@contextmanager
+def connect(course: Course) -> Iterator[sqlite3.Connection]:
+    """A connection to the course's gradebook, made if there is none, and refused if it has lost work."""
+    require_gradebook(course)
     try:
-        with engine.connect() as db:
-            if not inspect(db).has_table("alembic_version"):
-                _create_tables(db)
+        with closing(sqlite3.connect(course.gradebook, timeout=30)) as db:
+            if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
+                _create_tables(course, db)
+            db.execute(CREATE_TABLE)
+            migrate(course, db)
             yield db
-    except DatabaseError as error:
-        raise KitError(f"The gradebook {course.gradebook} cannot be used: {error.orig}.") from error
-    finally:
-        engine.dispose()
+    except sqlite3.DatabaseError as error:
+        raise KitError(f"The gradebook {course.gradebook} cannot be used: {error}.") from error
 
 
-def _create_tables(db: Connection) -> None:
+def _create_tables(course: Course, db: sqlite3.Connection) -> None:
     from alembic.script import ScriptDirectory
     from nbgrader import api
     from nbgrader.dbutil import ALEMBIC_DIR
+    from sqlalchemy import URL, create_engine
 
-    api.Base.metadata.create_all(db)
+    api.Base.metadata.create_all(
+        engine := create_engine(URL.create("sqlite", database=str(course.gradebook)))
+    )
+    engine.dispose()
     # nbgrader asks an `alembic` program for this, which is on the PATH only in an active venv.
     head = ScriptDirectory(ALEMBIC_DIR).get_current_head()
-    db.execute(text("CREATE TABLE alembic_version AS SELECT :head AS version_num"), {"head": head})
-    db.commit()
+    db.execute("CREATE TABLE alembic_version AS SELECT ? AS version_num", [head])
 
 
-def row_id(db: Connection, table: Table, **key: Any) -> str:
+def row_id(db: sqlite3.Connection, table: str, **key: Any) -> str:
     """The id of the row with these values, which is added if there is none."""
-    if found := db.scalar(select(table.c.id).filter_by(**key)):
-        return found
-    db.execute(insert(table), key)
-    return db.execute(select(table.c.id).filter_by(**key)).scalar_one()
+    where = " AND ".join(f"{column} = :{column}" for column in key)
+    found = db.execute(f"SELECT id FROM {table} WHERE {where}", key).fetchone()
+    return found[0] if found else insert(db, table, **key)
+
+
+def insert(db: sqlite3.Connection, table: str, **values: Any) -> str:
+    row = {"id": uuid.uuid4().hex} | values
+    db.execute(f"REPLACE INTO {table} ({', '.join(row)}) VALUES ({', '.join(f':{c}' for c in row)})", row)
+    return row["id"]
 
 
 class Gradebook:
-    """One assignment's part of the gradebook."""
+    """One assignment's part of the gradebook. What it has read stays as it was until `hold`."""
 
-    def __init__(self, db: Connection, assignment: str) -> None:
+    def __init__(self, db: sqlite3.Connection, assignment: str) -> None:
         self.db, self.assignment = db, assignment
-
-    def rows(self, table: Table, student: str | None = None) -> list[Any]:
-        """The rows of GRADE or COMMENT, each with its `student` and the `name` of its cell."""
-        query = (
-            select(table, CELL.c.name, SUBMISSION.c.student_id.label("student"))
-            .select_from(table.join(CELL).join(SHEET, table.c.notebook_id == SHEET.c.id))
-            .join(SUBMISSION, SHEET.c.assignment_id == SUBMISSION.c.id)
-            .join(ASSIGNMENT, SUBMISSION.c.assignment_id == ASSIGNMENT.c.id)
-            .where(ASSIGNMENT.c.name == self.assignment)
-        )
-        return list(
-            self.db.execute(query if student is None else query.where(SUBMISSION.c.student_id == student))
-        )
-
-    def marks(self, student: str | None = None) -> dict[str, dict[str, Mark]]:
-        """By student and item. `outdated` is Formgrader's sign that a mark is to be looked at."""
-        comments = {(row.student, row.name): row.manual_comment for row in self.rows(COMMENT, student)}
-        marks: dict[str, dict[str, Mark]] = defaultdict(dict)
-        for row in self.rows(GRADE, student):
-            comment = comments.get((row.student, row.name)) or comments.get(
-                (row.student, f"{row.name}_answer")
-            )
-            mark = Mark(row.manual_score, row.extra_credit or 0.0, comment or "", row.needs_manual_grade)
-            marks[row.student][row.name] = mark
-        return marks
-
-    def deadlines(self) -> dict[str, datetime | None]:
-        """For each student in the gradebook, the assignment's due date with any extension."""
-        query = select(SUBMISSION.c.student_id, ASSIGNMENT.c.duedate, SUBMISSION.c.extension).join(ASSIGNMENT)
-        rows = self.db.execute(query.where(ASSIGNMENT.c.name == self.assignment))
-        return {student: due and due + (extension or timedelta()) for student, due, extension in rows}
-
-    def penalties(self) -> dict[str, float]:
-        """Each student's penalty for lateness. nbgrader records one for each notebook."""
-        query = select(SUBMISSION.c.student_id, func.total(SHEET.c.late_submission_penalty))
-        own = query.select_from(SHEET.join(SUBMISSION).join(ASSIGNMENT)).where(
-            ASSIGNMENT.c.name == self.assignment
-        )
-        return {row[0]: row[1] for row in self.db.execute(own.group_by(SUBMISSION.c.student_id))}
-
-    def set_penalty(self, student: str, stem: str, penalty: float | None) -> None:
-        named = SHEET.c.notebook_id.in_(select(NOTEBOOK.c.id).filter_by(name=stem))
-        own = update(SHEET).where(SHEET.c.assignment_id.in_(self.submission(student)), named)
-        self.db.execute(own.values(late_submission_penalty=penalty))
-
-    def enter(self, result: StudentResult) -> None:
-        """Store a student's automatic scores in one transaction. Hand marks and comments are kept."""
-        db, student = self.db, result.student
-        row_id(db, STUDENT, id=student.id)
-        unnamed = update(STUDENT).filter_by(id=student.id, first_name=None, last_name=None)
-        db.execute(unnamed.values(first_name="", last_name=student.name, lms_user_id=student.lms_id or None))
-        assignment = db.scalar(select(ASSIGNMENT.c.id).filter_by(name=self.assignment))
-        submission = row_id(db, SUBMISSION, assignment_id=assignment, student_id=student.id)
-        db.execute(update(SUBMISSION).filter_by(id=submission).values(timestamp=result.time))
-        for stem, sheet in self.complete(assignment, submission).items():
-            if result.reasons or stem in result.missing:
-                db.execute(update(SHEET).filter_by(id=sheet).values(flagged=True))
-        changed = []
-        for row in self.rows(GRADE, student.id):
-            item = None if result.reasons else result.items.get(row.name)
-            scored = (item.automatic_score, item.marking_due) if item else (None, True)
-            if scored != (row.auto_score, row.needs_manual_grade):
-                changed.append({"row": row.id, "auto_score": scored[0], "needs_manual_grade": scored[1]})
-        if changed:
-            db.execute(update(GRADE).filter_by(id=bindparam("row")), changed)
-        db.commit()
 
     def hold(self) -> None:
         """Keep Formgrader from writing until the next commit."""
-        self.db.execute(text("BEGIN IMMEDIATE"))
+        if not self.db.in_transaction:
+            self.db.execute("BEGIN IMMEDIATE")
+        for name in ("id", "notes", "grades", "comments"):
+            vars(self).pop(name, None)
 
-    def give(self, marks: dict[tuple[str, str], Mark]) -> None:
+    @cached_property
+    def id(self) -> str | None:
+        found = self.db.execute("SELECT id FROM assignment WHERE name = ?", [self.assignment]).fetchone()
+        return found and found[0]
+
+    @cached_property
+    def notes(self) -> dict[str, Notes]:
+        return defaultdict(Notes, read_notes(self.db, self.assignment))
+
+    @cached_property
+    def grades(self) -> dict[str, dict[str, Grade]]:
+        """By student and item."""
+        query = f"""
+            SELECT work.student_id, cell.name, own.id, auto_score, manual_score, extra_credit,
+                needs_manual_grade, coalesce(grade_cells.max_score, task_cells.max_score)
+            FROM grade AS own LEFT JOIN grade_cells ON grade_cells.id = own.cell_id
+            LEFT JOIN task_cells ON task_cells.id = own.cell_id {_OF_THE_ASSIGNMENT}"""
+        grades: dict[str, dict[str, Grade]] = defaultdict(dict)
+        for student, name, *row in self.db.execute(query, [self.id]):
+            grades[student][name] = Grade(*row)
+        return grades
+
+    @cached_property
+    def comments(self) -> dict[str, dict[str, tuple[str, str]]]:
+        """The row's id and its text, by student and item. An exercise has its comment on the answer cell."""
+        query = (
+            f"SELECT student_id, cell.name, own.id, manual_comment FROM comment AS own {_OF_THE_ASSIGNMENT}"
+        )
+        comments: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
+        for student, name, id, text in self.db.execute(query, [self.id]):
+            item = name if name in self.grades[student] else name.removesuffix(ANSWER_SUFFIX)
+            comments[student][item] = id, text or ""
+        return comments
+
+    def marks(self, student: str) -> dict[str, HandMark]:
+        """What was entered since it was last seen was entered for what Formgrader shows now."""
+        notes, grades, comments = self.notes[student], self.grades[student], self.comments[student]
+        entered = [name for name, row in grades.items() if row.score is not None or row.extra_credit]
+        marks = {}
+        for name in {*notes.marks, *entered, *(name for name, (_, text) in comments.items() if text)}:
+            mark, shown = notes.marks.get(name, HandMark()), notes.shown.get(name, Subject())
+            if (row := grades.get(name)) and not (row.is_due and row.score == mark.score):
+                mark = replace(mark, score=row.score, given_for=replace(shown, points=row.points))
+            mark = replace(mark, extra_credit=row.extra_credit or 0.0) if row else mark
+            if name in comments and comments[name][1] != mark.comment:
+                mark = replace(mark, comment=comments[name][1], comment_on=shown)
+            if mark.score is not None or mark.extra_credit or mark.comment:
+                marks[name] = mark
+        return marks
+
+    def note(self, student: str, notes: Notes) -> None:
+        if notes != self.notes[student]:
+            write_notes(self.db, self.assignment, student, notes)
+            self.notes[student] = notes
+
+    @property
+    def due(self) -> datetime | None:
+        found = self.db.execute("SELECT duedate FROM assignment WHERE id = ?", [self.id]).fetchone()
+        return datetime.fromisoformat(found[0]).replace(tzinfo=UTC) if found and found[0] else None
+
+    def submissions(self) -> dict[str, Submission]:
+        """For everyone whom the gradebook knows. nbgrader records a penalty for each notebook."""
+        query = """
+            SELECT student.id, extension, total(late_submission_penalty), first_name, last_name FROM student
+            LEFT JOIN submitted_assignment AS work ON work.student_id = student.id AND work.assignment_id = ?
+            LEFT JOIN submitted_notebook AS sheet ON sheet.assignment_id = work.id GROUP BY student.id"""
+        due, found = self.due, {}
+        for id, extension, penalty, *names in self.db.execute(query, [self.id]):
+            # SQLAlchemy stores a length of time as a date, counted from 1970.
+            more = datetime.fromisoformat(extension) - datetime(1970, 1, 1) if extension else timedelta()
+            found[id] = Submission(due and due + more, penalty, " ".join(filter(None, names)))
+        return found
+
+    def give(self, marks: Mapping[tuple[str, str], Mark]) -> None:
         """Set hand marks and their comments, by student and item, as Formgrader does. The caller commits."""
-        for table in (GRADE, COMMENT):
-            for row in self.rows(table):
-                if mark := marks.get((row.student, row.name)):
-                    score = {"manual_score": mark.score, "needs_manual_grade": False}
-                    values = score if table is GRADE else {"manual_comment": mark.comment or None}
-                    self.db.execute(update(table).filter_by(id=row.id), values)
-
-    def unflag(self, student: str) -> None:
-        own = update(SHEET).where(SHEET.c.assignment_id.in_(self.submission(student)))
-        self.db.execute(own.values(flagged=False))
-
-    def submission(self, student: str) -> Select[Any]:
-        """A query for the id of the student's submission."""
-        submissions = select(SUBMISSION.c.id).join(ASSIGNMENT).where(ASSIGNMENT.c.name == self.assignment)
-        return submissions.where(SUBMISSION.c.student_id == student)
-
-    def complete(self, assignment: str, submission: str) -> dict[str, str]:
-        """Give a submission a row for each notebook, grade and comment. Returns the notebooks' ids."""
-        db = self.db
-        notebooks = db.execute(select(NOTEBOOK).filter_by(assignment_id=assignment)).all()
-        sheets = {
-            each.id: row_id(db, SHEET, assignment_id=submission, notebook_id=each.id) for each in notebooks
-        }
-        cells = db.execute(select(CELL).where(CELL.c.notebook_id.in_(sheets))).all()
-        for table, other_kind in ((GRADE, "SolutionCell"), (COMMENT, "GradeCell")):
-            wanted = {(cell.id, sheets[cell.notebook_id]) for cell in cells if cell.type != other_kind}
-            present = select(table.c.cell_id, table.c.notebook_id).where(
-                table.c.notebook_id.in_(sheets.values())
+        for (student, item), mark in marks.items():
+            self._set(
+                "grade", self.grades[student][item].id, manual_score=mark.score, needs_manual_grade=False
             )
-            if absent := wanted - {tuple(row) for row in db.execute(present)}:
-                db.execute(insert(table), [{"cell_id": cell, "notebook_id": sheet} for cell, sheet in absent])
-        return {each.name: sheets[each.id] for each in notebooks}
+            if comment := self.comments[student].get(item):
+                self._set("comment", comment[0], manual_comment=mark.comment or None)
+
+    def complete(self, student: str) -> None:
+        """Give a student a row for each notebook, grade and comment. Those of dropped cells come back."""
+        db, marks = self.db, self.notes[student].marks
+        work = row_id(
+            db, "submitted_assignment", assignment_id=self.id, student_id=row_id(db, "student", id=student)
+        )
+        for (notebook,) in db.execute(
+            "SELECT id FROM notebook WHERE assignment_id = ?", [self.id]
+        ).fetchall():
+            sheet = row_id(db, "submitted_notebook", assignment_id=work, notebook_id=notebook)
+            db.execute("UPDATE submitted_notebook SET flagged = 0 WHERE id = ? AND flagged IS NULL", [sheet])
+            for table, other_kind in (("grade", "SolutionCell"), ("comment", "GradeCell")):
+                query = f"""
+                    SELECT id, name FROM base_cell AS cell WHERE notebook_id = ? AND type != ? AND NOT EXISTS
+                    (SELECT 1 FROM {table} WHERE cell_id = cell.id AND notebook_id = ?)"""
+                for cell, name in db.execute(query, [notebook, other_kind, sheet]).fetchall():
+                    mark = marks.get(name) or marks.get(name.removesuffix(ANSWER_SUFFIX), HandMark())
+                    score = {"manual_score": mark.score, "extra_credit": mark.extra_credit or None}
+                    values = score | {"needs_manual_grade": True}
+                    entered = values if table == "grade" else {"manual_comment": mark.comment or None}
+                    insert(db, table, cell_id=cell, notebook_id=sheet, **entered)
+
+    def enter(self, result: StudentResult) -> None:
+        """Show the automatic scores, and what is to be marked. Hand marks and comments are kept."""
+        for name, row in self.grades[result.student.id].items():
+            item = None if result.reasons else result.items.get(name)
+            automatic, is_due = (item.automatic_score, item.marking_due) if item else (None, True)
+            # Formgrader clears this sign when a mark is entered, so it is set on all that are outdated.
+            is_due = is_due or bool(item and item.mark.outdated)
+            if (automatic, is_due) != (row.automatic, row.is_due):
+                self._set("grade", row.id, auto_score=automatic, needs_manual_grade=is_due)
+
+    def describe(self, result: StudentResult, time: datetime | None, *, unflag: bool) -> None:
+        """Enter who handed in and when, and flag the notebooks that need a look.
+
+        Formgrader takes work for autograded only if `time` is the one in submitted/.
+        """
+        student = result.student
+        self.db.execute(
+            "UPDATE student SET first_name = '', last_name = ?, lms_user_id = coalesce(lms_user_id, ?)"
+            " WHERE id = ? AND first_name IS NULL AND last_name IS NULL",
+            [student.name, student.lms_id or None, student.id],
+        )
+        stamp = time and f"{time.astimezone(UTC) if time.tzinfo else time:%Y-%m-%d %H:%M:%S.%f}"
+        work = row_id(self.db, "submitted_assignment", assignment_id=self.id, student_id=student.id)
+        self._set("submitted_assignment", work, timestamp=stamp)
+        for sheet, stem in self._sheets(student.id):
+            if (is_flagged := bool(result.reasons or stem in result.missing)) or unflag:
+                self._set("submitted_notebook", sheet, flagged=is_flagged)
+
+    def set_penalty(self, student: str, penalty: float | None) -> None:
+        for place, (sheet, _) in enumerate(self._sheets(student)):
+            self._set("submitted_notebook", sheet, late_submission_penalty=None if place else penalty)
+
+    def _sheets(self, student: str) -> list[tuple[str, str]]:
+        query = """
+            SELECT sheet.id, notebook.name FROM submitted_assignment AS work
+            JOIN submitted_notebook AS sheet ON sheet.assignment_id = work.id
+            JOIN notebook ON notebook.id = sheet.notebook_id
+            WHERE work.assignment_id = ? AND work.student_id = ? ORDER BY notebook.name"""
+        return self.db.execute(query, [self.id, student]).fetchall()
+
+    def _set(self, table: str, id: str, **values: Any) -> None:
+        columns = ", ".join(f"{column} = :{column}" for column in values)
+        self.db.execute(f"UPDATE {table} SET {columns} WHERE id = :id", values | {"id": id})

@@ -1,100 +1,110 @@
-"""Entering newly graded work in the gradebook and the records, and noting which scores it changes."""
+"""Showing the scores in Formgrader, and noting which of them have changed."""
 
 import csv
-import itertools
-from collections import defaultdict
-from dataclasses import dataclass, replace
+import shutil
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 
-from nnlm_course.course.folder import Course
-from nnlm_course.course.lock import locked
-from nnlm_course.formgrader.current_scores import with_marks
+from nnlm_course.formgrader.autograded import write_autograded
+from nnlm_course.formgrader.current_scores import ClassFacts
 from nnlm_course.formgrader.gradebook import Gradebook, connect
-from nnlm_course.formgrader.lost_gradebook import entered, lost_students
-from nnlm_course.formgrader.sync_masters import dropped_marks, follow_masters
-from nnlm_course.grading.records import GradeRecord, Records, digest
-from nnlm_course.grading.results import Change, Mark, StudentResult
+from nnlm_course.formgrader.notes import Notes
+from nnlm_course.formgrader.sync_masters import follow_masters
+from nnlm_course.grading import submitted
+from nnlm_course.grading.records import ENTERED, Records, digest
+from nnlm_course.grading.results import Change, StudentResult
+from nnlm_course.grading.score import Facts, HandMark, Subject, score, subjects
 from nnlm_course.lms.sheet import as_text
 
+Listed = dict[str, tuple[float | None, float]]  # Each item's automatic score and points. Empty for no score.
 
-@dataclass
-class GradeWriter:
-    """`changes` grows as work is entered."""
 
-    book: Gradebook
-    records: Records
-    dropped: defaultdict[str, dict[str, Mark]]
-    changes: list[Change]
+def publish(facts: ClassFacts, *, log: bool = False) -> tuple[dict[str, StudentResult], list[Change]]:
+    """Work out each score, and bring the gradebook, submitted/ and autograded/ into line with it.
 
-    @classmethod
-    def start(cls, book: Gradebook, course: Course, changes: list[Change]) -> "GradeWriter":
-        follow_masters(book, course)
-        records = Records(course, book.assignment)
-        return cls(book, records, dropped_marks(records), changes)
+    The changes are those since the last call with `log`, so that `nnlm grade` lists every one.
+    """
+    course, assignment, scores, changes = facts.course, facts.assignment, {}, []
+    records, text = Records(course, assignment), digest(facts.scheme.masters)
+    for id, log in facts.removed.items():  # Formgrader lists only those who have these folders.
+        submitted.show(course, assignment, log, facts.submitted.get(id, ""), {})
+        for folder in (course.autograded(assignment, id), course.root / "feedback" / id / assignment):
+            shutil.rmtree(folder, ignore_errors=True)
+    with connect(course) as db:
+        follow_masters(book := Gradebook(db, assignment), course)
+        book.hold()
+        for id in facts.students.keys() - book.grades.keys():
+            book.complete(id)
+        book.hold()
+        for id, own in facts.students.items():
+            own = replace(own, marks=book.marks(id))  # A marker may have been at work meanwhile.
+            scores[id] = result = score(own, facts.scheme)
+            book.enter(result)
+            notes = replace(book.notes[id], marks=own.marks)
+            if result.waits_for != "grading":
+                notes = _show(facts, book, own, result, text)
+                changes += _change(id, notes.listed, _listed(result), own.marks)
+                notes = replace(notes, listed=_listed(result)) if log else notes
+            book.note(id, notes)
+        db.commit()
+    _log(records, changes if log else [])
+    if records.read_list(ENTERED) != list(facts.students):
+        records.save_list(ENTERED, list(facts.students))
+    return scores, changes
 
-    def enter(self, record: GradeRecord, earlier: GradeRecord | None) -> None:
-        student = record.result.student
-        marks = self.book.marks(student.id)[student.id]
-        record, marks = _doubt_old_marks(record, earlier, marks)
-        now = with_marks(record, marks)
-        before = with_marks(earlier, self.dropped[student.id] | marks) if earlier else None
-        if before and (before.reasons or before.missing):
-            self.book.unflag(student.id)
-        self.book.enter(now)
-        self.records.save(record)
-        if before and before.score != now.score:
-            self.changes.append(
-                change := Change(student.id, before.score, now.score, _differing(before, now))
-            )
-            self._log(change)
 
-    def _log(self, change: Change) -> None:
-        """Add it to the term's list at once, since the run may yet be interrupted."""
-        with (self.records.folder / "changed_scores.csv").open("a", encoding="utf-8-sig", newline="") as log:
+def _show(facts: ClassFacts, book: Gradebook, own: Facts, result: StudentResult, text: str) -> Notes:
+    course, assignment, id = facts.course, facts.assignment, result.student.id
+    judgement, before = own.judgements[own.log.work.key], book.notes[id]
+    if judgement.items:
+        submitted.show(course, assignment, own.log, facts.submitted.get(id, ""), judgement.files)
+    shown = subjects(judgement, facts.scheme)
+    time = own.log.in_order[-1].time
+    pages = digest(text, own.log.work.key, judgement.rules, _listed(result), result.reasons, time)
+    if pages != before.pages or not course.autograded(assignment, id).is_dir():
+        # Before the notes say so: a mark for a new answer may be doubted, but not the other way round.
+        write_autograded(course, assignment, facts.scheme.masters, result)
+        book.describe(result, time, unflag=before.flagged)
+    penalty = result.penalty if own.deadline.rule and result.penalty else None
+    if penalty != before.penalty and (own.deadline.rule or not own.deadline.recorded):
+        book.set_penalty(id, penalty)
+    # A mark that still stands is noted anew, as the next version of the kit may read its file otherwise.
+    marks = {name: _renewed(mark, shown.get(name)) for name, mark in own.marks.items()}
+    return Notes(shown, marks, before.listed, penalty, pages, bool(result.reasons or result.missing))
+
+
+def _listed(result: StudentResult) -> Listed:
+    items = {} if result.reasons else result.items
+    return {name: (each.automatic_score, each.item.points) for name, each in items.items()}
+
+
+def _renewed(mark: HandMark, now: Subject | None) -> HandMark:
+    if now and mark.given_for.has_answer_of(now):
+        mark = replace(mark, given_for=replace(now, points=mark.given_for.points))
+    return replace(mark, comment_on=now) if now and mark.comment_on.has_answer_of(now) else mark
+
+
+def _change(id: str, before: Listed | None, now: Listed, marks: Mapping[str, HandMark]) -> list[Change]:
+    """What grading has changed, with today's hand marks on both sides and before any penalty."""
+    if before is None or before == now:
+        return []
+    old, new = (
+        {name: _earned(*each, marks.get(name)) for name, each in side.items()} for side in (before, now)
+    )
+    was, total = (round(sum(side.values()), 6) if side else None for side in (old, new))
+    items = [name for name in old | new if old and new and old.get(name) != new.get(name)]
+    return [Change(id, was, total, tuple(items))] if was != total else []
+
+
+def _earned(automatic: float | None, points: float, mark: HandMark | None) -> float:
+    mark = mark or HandMark()
+    return ((automatic or 0.0) if mark.score is None else min(mark.score, points)) + mark.extra_credit
+
+
+def _log(records: Records, changes: list[Change]) -> None:
+    for change in changes:
+        with (records.folder / "changed_scores.csv").open("a", encoding="utf-8-sig", newline="") as log:
             rows = [] if log.tell() else [["time", "student", "before", "after", "items"]]
             row = [f"{datetime.now():%Y-%m-%d %H:%M}", as_text(change.student), change.before, change.after]
             csv.writer(log).writerows([*rows, [*row, as_text(" ".join(change.items))]])
-
-
-def start_gradebook_anew(course: Course) -> None:
-    """Enter the work that the gradebook has lost. What it still holds is kept, and so is a damaged file."""
-    with locked(course):
-        if course.gradebook.exists() and entered(course) is None:
-            course.gradebook.rename(course.root / "records" / f"gradebook-{datetime.now():%Y%m%d-%H%M%S}.db")
-        with connect(course, anew=True) as db:
-            for assignment, lost in itertools.groupby(lost_students(course), lambda pair: pair[0]):
-                writer = GradeWriter.start(Gradebook(db, assignment), course, [])
-                for _, id in lost:
-                    writer.book.enter(writer.records.read(id).result)
-
-
-def _doubt_old_marks(
-    record: GradeRecord, earlier: GradeRecord | None, marks: dict[str, Mark]
-) -> tuple[GradeRecord, dict[str, Mark]]:
-    """A hand mark is always kept, but it is to be looked at again if its answer has changed."""
-    known, outdated = (earlier.answers, earlier.outdated) if earlier else ({}, {})
-    if earlier and earlier.files == record.files and not earlier.result.reasons:
-        known = {}  # The student has changed nothing, however these files are read now.
-    answers = (
-        {} if record.result.reasons else {name: digest(r.answer) for name, r in record.result.items.items()}
-    )
-    doubted = {
-        name: mark.score
-        for name, mark in marks.items()
-        if mark.score is not None
-        and (
-            (name in answers and known.get(name, answers[name]) != answers[name])
-            or (mark.outdated and outdated.get(name) == mark.score)
-        )
-    }
-    marks = {name: replace(mark, outdated=name in doubted) for name, mark in marks.items()}
-    return replace(record, answers=(earlier.answers if earlier else {}) | answers, outdated=doubted), marks
-
-
-def _differing(before: StudentResult, now: StudentResult) -> tuple[str, ...]:
-    if before.reasons or now.reasons:
-        return ()
-    old, new = (
-        {name: (r.score or 0, r.item.points) for name, r in each.items.items()} for each in (before, now)
-    )
-    return tuple(name for name in old | new if old.get(name) != new.get(name))

@@ -1,167 +1,177 @@
-"""Which of a student's attempts counts, and keeping it in submitted/, where nbgrader looks for it."""
+"""A student's log: what was handed in, and what the instructor decided. Entries are only ever added."""
 
-import itertools
-import shutil
-import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from datetime import datetime
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Literal
 
-from nnlm_course.course.folder import Course
-from nnlm_course.grading.collect import collect_student
-from nnlm_course.grading.records import GradeRecord, digest, files_digest, files_of
-from nnlm_course.grading.submission import Submission
-from nnlm_course.lms.downloads import TIMESTAMP_FILE
-from nnlm_course.lms.exchange import SECRET_FILE
+from nnlm_course.grading.records import digest
 from nnlm_course.lms.identity import Identity
-from nnlm_lab.errors import KitError
-from nnlm_lab.files import write_atomically
+
+
+@dataclass(frozen=True)
+class File:
+    """`label` is the student's name for it, and `path` where it is kept, from the student's records."""
+
+    label: str
+    sha256: str
+    kind: Literal["notebook", "script", "document"]
+    time: tuple[float, ...] = ()  # Canvas's attachment id or 0, and then the file's own clock.
+    error: str = ""  # Why it could not be read.
+    path: str = ""
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.label).name
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """Work to grade. `set_aside` names the attempt in the LMS that it stands in for, if any."""
+    student: Identity  # As this attempt names the student.
+    files: tuple[File, ...] = ()
+    time: datetime | None = None  # It has no zone if the LMS names none.
+    late: bool = False  # Canvas's flag.
+    problem: str = ""  # Why it needs review, whatever its files hold.
+    replacement: str = ""  # What the instructor gave, if the attempt is not the student's own.
+    secret: str = ""  # nbgrader's exchange finds feedback by it.
+    number: int = 0
+    partial: bool = False  # An older kit stored it, and kept only the files that counted.
+    repairs: tuple[str, ...] = ()  # What that kit forgave, as the files no longer show it.
+    completes: int = 0  # The number of the partial attempt that this is the whole of.
 
-    submission: Submission
-    is_stored: bool = False
-    set_aside: str = ""
+    @property
+    def rank(self) -> int:
+        """When the kit first saw it."""
+        return self.completes or self.number
 
+    @property
+    def attachment(self) -> int:
+        return int(self.student.attachment[:30] or 0) if self.student.lms == "canvas" else 0
 
-def is_news(submission: Submission, record: GradeRecord) -> bool:
-    """Not what was graded, nor what the instructor has replaced, nor an attempt from before it."""
-    before = record.collected
-    if record.is_of(submission) or digest(files_digest(submission), submission.problem) == record.set_aside:
-        return False
-    if before.problem and not any(each.answer for each in record.result.items.values()):
-        return True  # That may have been another assignment's download.
-    if submission.time and before.time:
-        return submission.time >= before.time
-    # Canvas gives no time, but it numbers uploads in their order.
-    upload, upload_before = submission.student.attachment, before.student.attachment
-    return not (upload and upload_before) or (len(upload), upload) >= (len(upload_before), upload_before)
+    @cached_property
+    def key(self) -> str:
+        """The same for an attempt that comes again."""
+        files = sorted((file.name, file.sha256, file.error) for file in self.files)
+        when = self.time and (self.time.timestamp() if self.time.tzinfo else self.time)
+        return digest(files, when, self.attachment, self.late, self.problem)
 
-
-def stored_attempt(course: Course, assignment: str, student: str, record: GradeRecord | None) -> Attempt:
-    """The work in submitted/, with what is known of how it came there unless it has changed since."""
-    identity = record.collected.student if record else Identity(student, student)
-    folder = course.submitted(assignment, student)
-    if not folder.is_dir():
-        gone = f"The work is no longer in submitted/{student}/{assignment}. Grade its download again."
-        return Attempt(Submission(identity, problem=gone), is_stored=True)
-    found = collect_student(folder, course.masters(assignment), identity)
-    if not record:
-        return Attempt(found, is_stored=True)
-    if not record.files:
-        note = "The record of this work was damaged, and was rebuilt from the stored files."
-        doubt = f"{note} A missing notebook may have been unreadable: grade the download again, or --accept."
-        problem = found.problem or (doubt if found.missing else None)
-        return Attempt(replace(found, notes=(note, *found.notes), problem=problem), is_stored=True)
-    if files_digest(found) != record.files:
-        return Attempt(replace(found, late=record.collected.late), True, _original(record))
-    sent_as = tuple(dict.fromkeys((*record.collected.sent_as, *found.sent_as)))
-    found = replace(
-        record.collected,
-        notebooks=found.notebooks,
-        scripts=found.scripts,
-        time=found.time,
-        secret=found.secret,
-        sent_as=sent_as,
-    )
-    return Attempt(found, is_stored=True, set_aside=record.set_aside)
+    def is_later_than(self, other: "Attempt") -> bool:
+        """Whether the LMS says so. Moodle and plain folders never do."""
+        if self.time and other.time and bool(self.time.tzinfo) == bool(other.time.tzinfo):
+            return self.time > other.time
+        return self.attachment > other.attachment > 0
 
 
-def rebuilt(course: Course, assignment: str, downloaded: Submission) -> Attempt:
-    """The work of a student whose record is lost. Stored files that differ may be a replacement, and stay."""
-    found = stored_attempt(course, assignment, downloaded.student.id, None).submission
-    if not files_of(found) or files_digest(found) == files_digest(downloaded):
-        return Attempt(downloaded)
-    problem = (
-        "The record of this work was damaged, and the stored files are not those of the download. "
-        "Keep them with --accept, or grade the right ones as a replacement."
-    )
-    kept = replace(found, student=downloaded.student, late=downloaded.late, problem=problem)
-    return Attempt(kept, True, digest(files_digest(downloaded), downloaded.problem))
+@dataclass(frozen=True)
+class Decision:
+    kind: Literal["remove", "restore", "accept", "pick"]
+    number: int
+    attempt: int = 0  # The one that is picked.
 
 
-def replacement(course: Course, assignment: str, record: GradeRecord, source: Path) -> Attempt:
-    """The student's work with the notebooks of `source` in place of theirs. The others stay."""
-    new = added(course, assignment, record.collected.student, source).submission
-    old = stored_attempt(course, assignment, new.student.id, record).submission
-    missing = tuple(stem for stem in new.missing if stem in old.missing)
-    merged = replace(
-        new,
-        time=old.time,
-        late=old.late,
-        secret=old.secret,
-        sent_as=old.sent_as,
-        notebooks={stem: old.notebooks[stem] for stem in new.missing if stem in old.notebooks}
-        | new.notebooks,
-        scripts=(old.scripts if new.missing else {}) | new.scripts,
-        missing=missing,
-        notes=(f"The instructor put {source.name} in place of what was handed in.", *new.notes),
-        problem=old.problem if missing else None,
-    )
-    return Attempt(merged, set_aside=_original(record))
+@dataclass(frozen=True)
+class Work:
+    """The attempts that are graded together, oldest first."""
+
+    attempts: tuple[Attempt, ...]
+    accepted: int = 0  # In attempts of a lower rank, what cannot be read counts as not attempted.
+
+    @cached_property
+    def key(self) -> str:
+        return digest([(each.number, each.key, each.rank < self.accepted) for each in self.attempts])
+
+    @property
+    def last(self) -> Attempt:
+        return self.attempts[-1]
+
+    def up_to(self, attempt: Attempt) -> "Work":
+        return replace(self, attempts=self.attempts[: self.attempts.index(attempt) + 1])
 
 
-def added(course: Course, assignment: str, student: Identity, source: Path) -> Attempt:
-    """The work of a student who is in no download."""
-    new = collect_student(source, course.masters(assignment), student)
-    if new.problem:
-        raise KitError(f"{new.problem} Nothing was changed.")
-    return Attempt(new)
+@dataclass(frozen=True)
+class Log:
+    """Attempts and decisions share one series of numbers."""
+
+    attempts: tuple[Attempt, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    named: Identity | None = None  # By the last download, which may name a student who was anonymous.
+    collected: tuple[tuple[str, int], ...] = ()  # The digest of each folder in submitted/ that is an attempt.
+    written: tuple[str, ...] = ()  # That of each folder that the kit itself put there.
+
+    @property
+    def next_number(self) -> int:
+        return 1 + max((each.number for all in (self.attempts, self.decisions) for each in all), default=0)
+
+    @cached_property
+    def in_order(self) -> list[Attempt]:
+        """Oldest first: in the LMS's order where it gives one, and else as they came."""
+        ordered: list[Attempt] = []
+        for attempt in sorted(self.attempts, key=lambda each: (each.rank, each.number)):
+            later = [place for place, other in enumerate(ordered) if other.is_later_than(attempt)]
+            ordered.insert(later[0] if later and not attempt.replacement else len(ordered), attempt)
+        return ordered
+
+    @property
+    def student(self) -> Identity:
+        """Feedback goes to the last attachment, also after an old download."""
+        last, named = self.in_order[-1].student, self.named
+        if not named or named.attachment == last.attachment:
+            return named or last
+        return replace(named, attachment=last.attachment, attachment_type=last.attachment_type)
+
+    @cached_property
+    def work(self) -> Work:
+        attempts, accept = self.in_order, self._last("accept")
+        if pick := self.pick:
+            end = 1 + [each.number for each in attempts].index(pick.attempt)
+            attempts = attempts[:end] + [each for each in attempts[end:] if each.rank > pick.number]
+        return Work(tuple(attempts), accept.number if accept else 0)
+
+    @property
+    def pick(self) -> Decision | None:
+        """The instructor's choice of an attempt stands until the student hands in a newer one."""
+        pick = self._last("pick")
+        newest = next((each for each in reversed(self.in_order) if not each.replacement), None)
+        return pick if pick and not (newest and newest.rank > pick.number) else None
+
+    @property
+    def is_removed(self) -> bool:
+        """Newer work brings a student back."""
+        last = self._last("remove", "restore")
+        return bool(last and last.kind == "remove" and self.in_order[-1].rank < last.number)
+
+    def find(self, attempt: Attempt) -> Attempt | None:
+        """The entry of an attempt that was added before."""
+        return next((old for old in self.attempts if old.key == attempt.key and not old.replacement), None)
+
+    def completed_by(self, attempt: Attempt) -> int:
+        """The number of the last partial attempt whose files are all in this one, or 0."""
+        hashes = {file.sha256 for file in attempt.files}
+        partial = [
+            old
+            for old in self.attempts
+            if old.partial
+            and not (old.replacement or attempt.is_later_than(old) or old.is_later_than(attempt))
+            and (old.files or old.problem)
+            and hashes >= {file.sha256 for file in old.files if file.kind != "document"}
+        ]
+        is_newest = all(attempt.is_later_than(old) for old in self.in_order[-1:])
+        return partial[-1].number if partial and not (is_newest or attempt.replacement) else 0
+
+    def _last(self, *kinds: str) -> Decision | None:
+        return next((each for each in reversed(self.decisions) if each.kind in kinds), None)
 
 
-def brought_back(course: Course, assignment: str, removed: GradeRecord) -> Attempt:
-    """The work of a student who was removed, as it last was."""
-    id = removed.collected.student.id
-    kept = [path for path in _earlier(course, assignment, id).glob("*") if path.name.isdigit()]
-    if kept and not (folder := course.submitted(assignment, id)).exists():
-        shutil.copytree(max(kept, key=lambda path: int(path.name)), folder)
-    return stored_attempt(course, assignment, id, removed)
-
-
-def accepted(course: Course, assignment: str, record: GradeRecord) -> Attempt:
-    """The work that needed review, with what cannot be read counted as not attempted."""
-    work = stored_attempt(course, assignment, record.collected.student.id, record).submission
-    if not work.problem:
-        raise KitError(f"There is no unreadable file of {work.student.id} to do without.")
-    repair = f"{work.problem} The instructor had the rest graded."
-    return Attempt(replace(work, problem=None, repairs=(*work.repairs, repair)), True, _original(record))
-
-
-def _original(record: GradeRecord) -> str:
-    return record.set_aside or digest(record.files, record.collected.problem)
-
-
-def store(course: Course, assignment: str, submission: Submission) -> None:
-    """Put all the files in submitted/, or none of them. Those that were there move to the records."""
-    folder, files = course.submitted(assignment, submission.student.id), files_of(submission)
-    if submission.time:
-        files[TIMESTAMP_FILE] = f"{submission.time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
-    if submission.secret:
-        files[SECRET_FILE] = submission.secret.encode()
-    present = (path for path in folder.rglob("*") if path.is_file())
-    if folder.is_dir() and files == {p.relative_to(folder).as_posix(): p.read_bytes() for p in present}:
-        return
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
-        (new := Path(scratch, assignment)).mkdir()
-        for name, content in files.items():
-            write_atomically(new / name, content)
-        earlier = put_aside(course, assignment, submission.student.id) if folder.is_dir() else None
-        try:
-            new.rename(folder)
-        finally:
-            if earlier and not folder.exists():
-                shutil.move(earlier, folder)
-
-
-def _earlier(course: Course, assignment: str, student: str) -> Path:
-    return course.records(assignment) / "earlier" / student
-
-
-def put_aside(course: Course, assignment: str, student: str) -> Path:
-    earlier = _earlier(course, assignment, student)
-    earlier.mkdir(parents=True, exist_ok=True)
-    place = next(path for n in itertools.count(1) if not (path := earlier / str(n)).exists())
-    return Path(shutil.move(course.submitted(assignment, student), place))
+def new_files(attempt: Attempt, earlier: Sequence[Attempt]) -> list[File]:
+    """A file that was seen before is new only if the instructor gives it, or the LMS dates it later."""
+    if attempt.replacement or not earlier or (attempt.time and attempt.is_later_than(earlier[-1])):
+        return list(attempt.files)
+    seen = {file.sha256 for old in earlier for file in old.files}
+    last = max(old.attachment for old in earlier)
+    return [
+        file
+        for file in attempt.files
+        if file.error or file.sha256 not in seen or (attempt.attachment and file.time[:1] > (last,))
+    ]

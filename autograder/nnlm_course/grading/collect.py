@@ -1,92 +1,68 @@
-"""Finding each student's work in an LMS download, nbgrader's exchange or a folder per student."""
+"""Finding each student's attempts in an LMS download, nbgrader's exchange or a folder per student."""
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from zipfile import ZipFile
 
-from nnlm_course.course.masters import read_assignment
-from nnlm_course.grading.pick_files import FileSearch, read_work, unpack
-from nnlm_course.grading.submission import Submission
+from nnlm_course.grading.unpack import Arrival, unpack
+from nnlm_course.lms import downloads
 from nnlm_course.lms.archives import Entry, list_path, list_zip, open_zip
-from nnlm_course.lms.downloads import TIMESTAMP_FILE, Attempt, CourseNames, sort_by_student
+from nnlm_course.lms.downloads import TIMESTAMP_FILE, CourseNames, sort_by_student
 from nnlm_course.lms.exchange import SECRET_FILE, nbgrader_time
 from nnlm_course.lms.identity import Identity
 from nnlm_lab.assignment import Assignment, kit_assignments
 from nnlm_lab.errors import KitError
 
-
-@dataclass(frozen=True)
-class Unread:
-    """An attempt whose files are unpacked. Reading them is the slow part, which another process can do."""
-
-    arrival: Submission  # Only who sent it, when and how.
-    files: FileSearch
-
-    def read(self, assignment: Assignment) -> Submission:
-        came, work = self.arrival, read_work(self.arrival.student, self.files, assignment)
-        notes = (*came.notes, *work.notes)
-        return replace(
-            work, time=came.time, late=came.late, notes=notes, secret=came.secret, sent_as=came.sent_as
-        )
+Download = dict[Identity, list[downloads.Attempt]]
 
 
-@dataclass
-class Collection:
-    """The submissions of a class. They are read once, one at a time, in the order of `students`."""
-
-    students: list[Identity]
-    strays: list[str]  # A sentence for each file that is no student's.
-    assignment: Assignment
-    unread: Iterator[Unread]
-
-    def __len__(self) -> int:
-        return len(self.students)
-
-    def __iter__(self) -> Iterator[Submission]:
-        return (each.read(self.assignment) for each in self.unread)
-
-
+@contextmanager
 def collect(
-    source: Path, masters: Path, *, known: Iterable[Identity] = (), encoding: str | None = None
-) -> Collection:
-    """Find the students in a zip or a folder. `masters` is solutions/<assignment>.
+    source: Path, assignment: Assignment, *, known: Iterable[Identity] = (), encoding: str | None = None
+) -> Iterator[tuple[Download, list[str]]]:
+    """The students in a zip or a folder, and remarks on it. Each attempt is to be read with `arrival`.
 
     Students among `known` keep their ids even if the LMS now spells their names otherwise.
     """
     archive, entries, warnings = _open(source, encoding)
-    assignment = read_assignment(masters)
-    stems = (stem for each in (assignment, *kit_assignments()) for stem in each.notebooks)
-    names = CourseNames(assignment.name, {assignment.name, *assignment.others}, {f"{s}.ipynb" for s in stems})
-    known = list(known)
-    students, strays = sort_by_student(entries, source.resolve(), names, known, encoding)
-    if not students:
-        raise KitError(" ".join([f"{source} holds no submission.", *strays[:3]]))
-    _require_a_name(source, list(students), names)
-    name = source.stem
-    if known and [each.id for each in students] == [name] and all(each.id != name for each in known):
-        warnings.append(
-            f"{source.name} holds one student's files, so a student named {name} was added. If the work is "
-            f"someone else's, use --student {name} --remove, and grade it with --student ID."
-        )
-
-    def unread() -> Iterator[Unread]:
-        for student, attempts in students.items():
-            yield _unpack_latest(student, attempts, assignment.name)
-        if archive:
-            archive.close()
-
-    return Collection(list(students), warnings + strays, assignment, unread())
+    with archive or nullcontext():
+        stems = {f"{stem}.ipynb" for each in (assignment, *kit_assignments()) for stem in each.notebooks}
+        names, known = CourseNames(assignment.name, {assignment.name, *assignment.others}, stems), list(known)
+        students, strays = sort_by_student(entries, source.resolve(), names, known, encoding)
+        if not students:
+            raise KitError(" ".join([f"{source} holds no submission.", *strays[:3]]))
+        _require_a_name(source, list(students), names)
+        name = source.stem
+        if known and [each.id for each in students] == [name] and all(each.id != name for each in known):
+            warnings.append(
+                f"{source.name} holds one student's files, so a student named {name} was added. If the work "
+                f"is someone else's, use --student {name} --remove, and grade it with --student ID."
+            )
+        yield students, warnings + strays
 
 
-def collect_student(source: Path, masters: Path, student: Identity) -> Submission:
-    """Read a notebook, a .py file, a zip or a folder as the work of one student."""
+def arrival(student: Identity, attempt: downloads.Attempt, assignment: str) -> Arrival:
+    """The attempt, unpacked. `student` has the id that the class knows."""
+    top = {file.parts[-1]: file for file in attempt.files if file.parts[:-1] in ((), (assignment,))}
+    of_exchange = [top[name] for name in (TIMESTAMP_FILE, SECRET_FILE) if name in top]
+    texts = {}
+    for file in of_exchange:
+        with suppress(KitError):
+            texts[file.parts[-1]] = file.read(1000).decode(errors="replace")
+    # Only nbgrader writes that file. In an LMS's download it would be the student's own word.
+    stamp = None if attempt.student.lms else nbgrader_time(texts.get(TIMESTAMP_FILE, ""))
+    sender = replace(attempt.student, id=student.id) if attempt.student.lms else student
+    found = unpack(sender, [file for file in attempt.files if file not in of_exchange])
+    return found.having(time=attempt.time or stamp, late=attempt.late, secret=texts.get(SECRET_FILE, ""))
+
+
+def arrival_from(source: Path, student: Identity, assignment: str) -> Arrival:
+    """A notebook, a .py file, a zip or a folder, as one attempt."""
     files = [entry for entry in list_path(source) if entry.open]
-    return _unpack_latest(student, [Attempt(student, files=files)], masters.name).read(
-        read_assignment(masters)
-    )
+    return arrival(student, downloads.Attempt(Identity(student.id, student.name), files=files), assignment)
 
 
 def _open(source: Path, encoding: str | None) -> tuple[ZipFile | None, list[Entry], list[str]]:
@@ -112,21 +88,3 @@ def _require_a_name(source: Path, students: list[Identity], names: CourseNames) 
             f"{source} does not say whose work it is. Name the student with --student ID, "
             "and give --add too if the student is not in the class yet."
         )
-
-
-def _unpack_latest(student: Identity, attempts: list[Attempt], assignment: str) -> Unread:
-    latest = attempts[-1]
-    top = {file.parts[-1]: file for file in latest.files if file.parts[:-1] in ((), (assignment,))}
-    of_exchange = [top[name] for name in (TIMESTAMP_FILE, SECRET_FILE) if name in top]
-    texts = {}
-    for file in of_exchange:
-        with suppress(KitError):
-            texts[file.parts[-1]] = file.read(1000).decode(errors="replace")
-    time, secret = latest.time or nbgrader_time(texts.get(TIMESTAMP_FILE, "")), texts.get(SECRET_FILE, "")
-    when = f", of {time:%Y-%m-%d %H:%M}," if time else ""
-    notes = (f"The latest of {len(attempts)} attempts{when} counts.",) if len(attempts) > 1 else ()
-    sent_as = tuple(name.removesuffix(".ipynb") for name in top if secret and name.endswith(".ipynb"))
-    return Unread(
-        Submission(student, time, latest.late, notes=notes, secret=secret, sent_as=sent_as),
-        unpack([file for file in latest.files if file not in of_exchange]),
-    )

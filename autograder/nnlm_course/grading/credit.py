@@ -29,9 +29,9 @@ def read_credit(masters: Path, assignment: Assignment) -> dict[str, float]:
     return {id: float(credit[id]) for id in sorted(credit) if id.partition(".")[0] in assignment.homes}
 
 
-def credit_for(verdict: Verdict, credit: Mapping[str, float]) -> float:
+def credit_for(verdict: Verdict | None, credit: Mapping[str, float]) -> float:
     """The share of its points that a failed answer keeps. Two mistakes at once keep none."""
-    return credit.get(f"{verdict.name}.{verdict.mistake}", 0.0) if verdict.single else 0.0
+    return credit.get(f"{verdict.name}.{verdict.mistake}", 0.0) if verdict and verdict.single else 0.0
 
 
 def _valid_ids(exercise: str, assignment: Assignment) -> list[str]:

@@ -1,36 +1,46 @@
-"""The one set of rules: from a submission to its verdicts. It needs neither nbgrader nor a gradebook."""
+"""From a student's work to the verdicts on it. It needs neither nbgrader nor a gradebook."""
 
-import importlib.metadata
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from nnlm_course.confinement import Confinement
 from nnlm_course.course.catalogue import read_catalogue, with_exercises
 from nnlm_course.course.folder import read_masters
 from nnlm_course.course.masters import read_assignment
-from nnlm_course.grading.credit import credit_for, read_credit
+from nnlm_course.grading.attempts import File, Work
+from nnlm_course.grading.counting import count, repairs_in
+from nnlm_course.grading.credit import read_credit
+from nnlm_course.grading.kit_digest import kit_digest
 from nnlm_course.grading.reading import MAX_CHARACTERS, to_read
-from nnlm_course.grading.records import digest, files_of
-from nnlm_course.grading.results import ItemResult, StudentResult
-from nnlm_course.grading.submission import Submission
+from nnlm_course.grading.records import digest
+from nnlm_course.grading.results import ItemResult
+from nnlm_course.grading.store import Judgement
 from nnlm_course.runner import check_answers
 from nnlm_course.runner.limits import STOPS
 from nnlm_course.runner.newer_python import NEWER_PYTHON
-from nnlm_lab.answers.combining import Answer, read_files
-from nnlm_lab.answers.document import Block, Placed
-from nnlm_lab.answers.finding import WorkFile
-from nnlm_lab.answers.parsing import PARSING, statements_of
+from nnlm_lab.answers.combining import Answers
+from nnlm_lab.answers.parsing import PARSING
 from nnlm_lab.assignment import Assignment, Item
 from nnlm_lab.checker.exam import Exam
+from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.errors import KitError
+from nnlm_lab.language import N_, _
 from nnlm_lab.quiz import QUESTIONS, judge_answer
 from nnlm_lab.quiz.experiment_log import load_record
+
+# The ids of verdicts whose cause is with the grader. Such work needs review, and is tried again each run.
+NOT_THE_STUDENTS_FAULT = (NEWER_PYTHON,)
+_WAS_GIVEN = N_("your notebook is from a release that gave you this code. Your instructor sets its points.")
+_TICK = re.compile(r"^✓ (\w+):", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Scheme:
-    """All that a whole class is graded by. `digest` changes whenever a score might."""
+    """All that a whole class is graded by."""
 
     assignment: Assignment
     items: tuple[Item, ...]
@@ -38,7 +48,7 @@ class Scheme:
     exams: dict[str, Exam]
     data: Path
     hidden: tuple[Path, ...]
-    digest: str
+    digest: str  # It changes whenever a verdict might. Points, text and partial credit change none.
     sources: dict[str, str]  # Of the instructor's own exercises.
     credit: dict[str, float]
 
@@ -49,19 +59,16 @@ class Scheme:
         quiz_key = load_record(data) if any(item.kind == "quiz" for item in items) else None
         exams = {i.name: catalogue.hidden_exam(i.name, seed) for i in items if i.kind == "exercise"}
         assignment, sources = with_exercises(masters), catalogue.sources
-        credit = read_credit(masters, assignment)
-        rules = digest(items, seed, quiz_key, sources, credit, importlib.metadata.version("nnlm-course-kit"))
-        return cls(
-            assignment,
-            items,
-            read_masters(masters),
-            exams,
-            data,
-            (masters.parent, data, *hidden),
-            rules,
-            sources,
-            credit,
-        )
+        asked = [(item.name, item.notebook, item.kind, item.points > 0) for item in items]
+        code = [c.source for each in assignment.notebooks.values() for c in each.cells if c.kind == "code"]
+        inputs = [exam.inputs() for exam in exams.values()]
+        rules = digest(kit_digest(), seed, asked, code, inputs, quiz_key, sources)
+        hidden, credit = (masters.parent, data, *hidden), read_credit(masters, assignment)
+        return cls(assignment, items, read_masters(masters), exams, data, hidden, rules, sources, credit)
+
+    @cached_property
+    def max_score(self) -> float:
+        return round(sum(item.points for item in self.items), 6)
 
 
 def gradable_items(masters: Path) -> tuple[Item, ...]:
@@ -77,69 +84,78 @@ def gradable_items(masters: Path) -> tuple[Item, ...]:
     return items
 
 
-def grade_submission(submission: Submission, scheme: Scheme, *, confine: bool) -> StudentResult:
-    """What is readable is graded even if the submission needs review, for the reviewer to see."""
-    files = [
-        WorkFile(name, text, is_script=name.endswith(".py")) for name, text in files_of(submission).items()
-    ]
+def judge_work(work: Work, read: Callable[[File], bytes], scheme: Scheme, confined: Confinement) -> Judgement:
+    """What is readable is judged even if the work needs review, for the reviewer to see."""
     with PARSING:
-        answers = read_files(files, scheme.assignment)
-        accidents, written = answers.accidents, to_read(answers, dict.fromkeys(submission.documents, b""))
+        counted = count(work, read, scheme.assignment)
+        answers = counted.answers
+        accidents = answers.accidents
     verdicts = check_answers(
         answers,
         scheme.exams,
         pieces=True,
-        confine=confine,
+        confine=confined.name == "bubblewrap",
         hidden=scheme.hidden,
         sources=scheme.sources,
         data=scheme.data,
     )
+    with PARSING:
+        written, kept = to_read(answers, counted.documents), answers.kept
     items = {}
     for item in scheme.items:
         if item.kind == "exercise":
-            answer = answers.functions.get(item.name)
-            verdict, code = verdicts[item.name], _graded_code(answer) if answer else ""
-            items[item.name] = ItemResult(item, verdict, code, credit=credit_for(verdict, scheme.credit))
+            items[item.name] = _exercise(item, verdicts[item.name], answers)
         elif item.kind == "quiz":
             value = answers.quiz.get(item.name)
             shown = "" if value is None else f"def {item.name}():\n    return {value!r:.1000}"
             items[item.name] = ItemResult(item, judge_answer(item.name, value, scheme.data), shown)
         else:
-            items[item.name] = ItemResult(
-                item, answer=written[item.name].text, blank=written[item.name].blank
-            )
+            items[item.name] = ItemResult(item, None, written[item.name].text, blank=written[item.name].blank)
     contained = [
-        f"{name} was kept from spoiling the other exercises: {verdict.cause}"
+        _("{name} was kept from spoiling the other exercises: {cause}", name=name, cause=verdict.cause)
         for name, verdict in verdicts.items()
         if verdict.mistake in (*STOPS, "exit_called")
     ]
-    repairs = tuple(dict.fromkeys((*submission.repairs, *map(str, accidents), *contained)))
-    too_new = [
-        f"{name} was not graded: {verdict.cause} Grade again with a newer Python and --force."
+    not_judged = [
+        _("{name} was not graded: {cause}", name=name, cause=verdict.cause)
         for name, verdict in verdicts.items()
-        if verdict.mistake == NEWER_PYTHON
+        if verdict.mistake in NOT_THE_STUDENTS_FAULT
     ]
-    return replace(not_graded(submission, (), *answers.unreadable, *too_new), items=items, repairs=repairs)
-
-
-def not_graded(submission: Submission, items: Iterable[Item], *reasons: str) -> StudentResult:
-    return StudentResult(
-        submission.student,
-        {item.name: ItemResult(item) for item in items},
-        submission.time,
-        submission.late,
-        tuple(filter(None, (submission.problem, *reasons))),
-        submission.repairs,
-        submission.notes,
-        submission.missing,
+    repairs = (*counted.repairs, *map(str, (*repairs_in(answers), *accidents)), *contained)
+    failed = [name for name, each in items.items() if each.verdict and each.verdict.status != "passed"]
+    ticked = set(_saved_ticks(answers)) if failed else set()
+    return Judgement(
+        scheme.digest,
+        kit_digest(),
+        items,
+        files={name: counted.files[each.file] for name, each in kept.items()},
+        documents=tuple(counted.documents),
+        passed_over=tuple(counted.passed_over),
+        reasons=(*counted.reasons, *not_judged),
+        repairs=tuple(dict.fromkeys(repairs)),
+        notes=(*counted.notes, *map(str, answers.copy_notices)),
+        missing=tuple(answers.missing),
+        ticked_but_failed=tuple(name for name in failed if name in ticked),
+        retry=bool(not_judged),
     )
 
 
-def _graded_code(answer: Answer) -> str:
-    """The function, with the imports, helpers and constants that ran for it."""
-    program = answer.program
-    with PARSING:
-        blocks = {place: Block(place, source) for place, source in program.sources.items()}
-        steps = [Placed(statements_of(blocks[at].python)[n], blocks[at], n, 0) for at, n in program.steps]
-    parts = (step.block.python if step.statement.error else step.source for step in steps)
-    return "\n\n".join(dict.fromkeys(parts))[:MAX_CHARACTERS]
+def _exercise(item: Item, verdict: Verdict, answers: Answers) -> ItemResult:
+    answer = answers.functions.get(item.name)
+    code = answer.source[:MAX_CHARACTERS] if answer else ""
+    notebook = answer and answer.file.notebook
+    for cell in notebook.cells if notebook else ():
+        if f"given_{item.name}" in (cell.grade_id, cell.stored.get("id")) and code.strip() in cell.source:
+            return ItemResult(item, Verdict(item.name, "unattempted", _(_WAS_GIVEN)), code, was_given=True)
+    return ItemResult(item, verdict, code)
+
+
+def _saved_ticks(answers: Answers) -> Iterator[str]:
+    """Outputs can be edited, so a tick is only shown to the instructor. It changes no score."""
+    notebooks = (copies[0].notebook for copies in answers.copies.values())
+    for cell in (cell for notebook in notebooks if notebook for cell in notebook.cells):
+        outputs = cell.stored.get("outputs")
+        for output in outputs if isinstance(outputs, list) else ():
+            match output:
+                case {"text": text} | {"data": {"text/plain": text}}:
+                    yield from _TICK.findall("".join(map(str, text)) if isinstance(text, list) else str(text))

@@ -1,7 +1,8 @@
-"""What grading found, joined with the instructor's marks."""
+"""A score, as `score.py` works it out from the facts. It is never stored."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 
 from nnlm_course.lms.identity import Identity
@@ -18,7 +19,8 @@ class Mark:
     score: float | None = None
     extra_credit: float = 0.0
     comment: str = ""
-    outdated: bool = False  # The answer has changed since it was marked.
+    outdated: bool = False  # It was given for another answer, or out of other points.
+    earlier_comment: bool = False  # The comment was written on another answer.
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,13 @@ class ItemResult:
     mark: Mark = Mark()
     credit: float = 0.0  # The share of the points that course.toml lets its mistake keep.
     blank: bool = False  # A written question's cell is blank, so `answer` is what was added elsewhere.
+    was_given: bool = False  # The student's release gave the code away, so only a person can score it.
+    held: str = ""  # Why the hand mark cannot be right. It then counts for nothing, and is due again.
 
     @property
     def automatic_score(self) -> float | None:
-        if self.verdict:
-            return (
-                self.item.points
-                if self.verdict.status == "passed"
-                else round(self.credit * self.item.points, 6)
-            )
+        if self.verdict and not self.was_given:
+            return round(self.item.points * (1 if self.verdict.status == "passed" else self.credit), 6)
         return None if self.answer else 0.0
 
     @property
@@ -52,17 +52,16 @@ class ItemResult:
     @property
     def score(self) -> float | None:
         """None until an answered written question has been marked."""
+        if self.held:
+            return None
         score = self.automatic_score if self.mark.score is None else min(self.mark.score, self.item.points)
         return None if score is None else score + self.mark.extra_credit
 
     @property
     def marking_due(self) -> bool:
-        """Whether it has no mark yet, or one that was given to another answer or out of more points."""
-        if not self.item.points:
-            return False
-        if self.mark.score is None:
-            return self.automatic_score is None
-        return self.mark.outdated or self.mark.score > self.item.points
+        """Whether it has no mark yet, or one that is outdated or held."""
+        is_open = self.automatic_score is None if self.mark.score is None else self.mark.outdated
+        return bool(self.held or (self.item.points and is_open))
 
 
 @dataclass(frozen=True)
@@ -75,13 +74,21 @@ class StudentResult:
     repairs: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()  # Stems of the notebooks that were not handed in.
-    ticked_but_failed: tuple[
-        str, ...
-    ] = ()  # Items that did not pass, though a saved output shows their tick.
-    hours_late: float = 0.0  # After the gradebook's due date, with any extension.
-    penalty: float = 0.0  # For lateness, as nbgrader has recorded it.
+    ticked_but_failed: tuple[str, ...] = ()  # Items that failed, though a saved output shows their tick.
+    hours_late: float = 0.0  # After the due date, with any extension.
+    penalty: float = 0.0  # For lateness.
     team: str = ""
     handed_in_by: str = ""  # With a team, the id under which its work is stored and marked.
+    waits_for: Literal["", "grading", "instructor"] = ""  # Set if its `reasons` are no fault of the work.
+    undecided: Literal["", "no_time", "no_zone"] = ""  # Why the deadline cannot be applied to it.
+    files: dict[str, Path] = field(default_factory=dict, compare=False)  # Those that count, by name.
+    documents: tuple[str, ...] = ()  # The labels of the files that are not read as work.
+    all_files: tuple[Path, ...] = field(default=(), compare=False)  # Of every attempt.
+    lms_name: str = ""  # The download's name for the student, if another was entered in Formgrader.
+
+    @property
+    def final(self) -> bool:
+        return not (self.reasons or self.to_mark)
 
     @property
     def status(self) -> Status:
@@ -120,20 +127,6 @@ class CopyFlag:
 
 
 @dataclass(frozen=True)
-class ClassResults:
-    assignment: str
-    items: tuple[Item, ...]
-    students: dict[str, StudentResult]  # By id, sorted.
-    strays: tuple[str, ...] = ()  # A sentence for each file of the last download that was no student's.
-    team_remarks: tuple[str, ...] = ()  # On submissions with no team, and teams with no submission.
-    copies: dict[str, tuple[CopyFlag, ...]] = field(default_factory=dict)  # By student.
-
-    @property
-    def max_score(self) -> float:
-        return round(sum(item.points for item in self.items), 6)
-
-
-@dataclass(frozen=True)
 class Change:
     """A score that a run of grading changed, and the items that changed it. None is no score."""
 
@@ -141,3 +134,19 @@ class Change:
     before: float | None
     after: float | None
     items: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ClassResults:
+    assignment: str
+    items: tuple[Item, ...]
+    students: dict[str, StudentResult]  # By id, sorted.
+    strays: tuple[str, ...] = ()  # A sentence for each file of the last download that was no student's.
+    team_remarks: tuple[str, ...] = ()  # On submissions with no team, and teams with no submission.
+    copies: dict[str, tuple[CopyFlag, ...]] = field(default_factory=dict)  # By student.
+    deadline_remarks: tuple[str, ...] = ()
+    changes: tuple[Change, ...] = ()  # Since the last run of grading.
+
+    @property
+    def max_score(self) -> float:
+        return round(sum(item.points for item in self.items), 6)

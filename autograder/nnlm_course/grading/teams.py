@@ -5,7 +5,6 @@ Nothing but the roster is stored, so a corrected roster or mark reaches everyone
 
 from collections import defaultdict
 from dataclasses import asdict, replace
-from datetime import datetime
 
 from nnlm_course.grading.records import Records
 from nnlm_course.grading.results import ClassResults, Mark, StudentResult
@@ -65,6 +64,17 @@ def with_teams(results: ClassResults, roster: list[Member]) -> ClassResults:
     return replace(results, students=dict(sorted(students.items())), team_remarks=tuple(remarks))
 
 
+def owners(senders: list[Identity], roster: list[Member]) -> dict[str, list[Identity]]:
+    """By submission, all whose work it is: who handed it in and, with a team, the team and its members."""
+    found = {each.id: [each] for each in senders}
+    results = ClassResults("", (), {each.id: StudentResult(each) for each in senders})
+    students = with_teams(results, roster).students
+    for id in (id for id in found if students[id].team):
+        team = students[id].team
+        found[id] += [Identity(team, team), *(e.student for e in students.values() if e.team == team)]
+    return found
+
+
 def _in_roster(results: ClassResults, roster: list[Member]) -> list[list[Member]]:
     """For each submission, the members who may have handed it in."""
     students = [result.student for result in results.students.values()]
@@ -92,7 +102,7 @@ def is_named_after(student: Identity, team: str) -> bool:
 
 def _team_result(team: str, works: list[StudentResult], senders: dict[str, Member]) -> StudentResult:
     """Copies with the same answers are one submission. It is as early as the first, with all their marks."""
-    first = min(works, key=lambda each: (bool(each.reasons), each.late, each.time or datetime.max))
+    first = min(works, key=lambda each: (bool(each.reasons), each.late, each.hours_late, str(each.time)))
     note = f"This is the work of the team {team}, handed in by {first.student.name}."
     result = replace(first, team=team, handed_in_by=first.student.id, notes=(note, *first.notes))
     ids = " and ".join(each.student.id for each in works)

@@ -33,8 +33,7 @@ def nbgrader_time(text: str) -> datetime | None:
         with suppress(ValueError, OverflowError):
             time, other = (parser.parse(match["clock"], default=date, tzinfos=_zone) for date in _DATES)
             if time == other:
-                time = time.replace(tzinfo=_zone(match["place"])) if match["place"] else time
-                return time.astimezone(_zone(None, 0)).replace(tzinfo=None) if time.tzinfo else time
+                return time.replace(tzinfo=_zone(match["place"])) if match["place"] else time
     return None
 
 

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nnlm_course.grading.reading import MAX_CHARACTERS, TASK
-from nnlm_course.grading.records import GradeRecord, digest
+from nnlm_course.grading.records import digest
 from nnlm_course.grading.results import ClassResults
 from nnlm_lab.notebooks.manifest import fingerprint
 
@@ -27,16 +27,16 @@ class Task:
     whole: bool
 
 
-def current_tasks(results: ClassResults, records: Mapping[str, GradeRecord]) -> list[Task]:
+def current_tasks(results: ClassResults) -> list[Task]:
     """One for each different written answer, in the order of the questions."""
     tasks = []
     for item in (item for item in results.items if item.kind == "written" and item.points):
         groups = defaultdict(list)
         for id, result in results.students.items():
             if not result.reasons and (text := result.items[item.name].answer):
-                whole = _is_whole(text, records[id])
+                whole = _is_whole(text)
                 # The same words may point to two students' different pictures or files.
-                groups[fingerprint(text) if whole else digest(text, id, records[id].files), whole].append(id)
+                groups[fingerprint(text) if whole else digest(text, id), whole].append(id)
         tasks += [
             Task(item.name, item.points, key, tuple(ids), whole) for (key, whole), ids in groups.items()
         ]
@@ -54,6 +54,6 @@ def share_out(tasks: Sequence[Task], markers: Sequence[str], by: str) -> dict[st
     return shares
 
 
-def _is_whole(text: str, record: GradeRecord) -> bool:
-    names_a_file = any(name in text for name in record.collected.documents)
+def _is_whole(text: str) -> bool:
+    names_a_file = " in the LMS. Digest: " in text
     return not (text == TASK or len(text) >= MAX_CHARACTERS or names_a_file or _PICTURE.search(text))

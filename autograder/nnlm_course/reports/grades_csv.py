@@ -15,7 +15,14 @@ def grades_csv(results: ClassResults) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(
-        [*_COLUMNS, *(as_text(item.name) for item in results.items), "hours_late", "late_penalty", "team"]
+        [
+            *_COLUMNS,
+            *(as_text(item.name) for item in results.items),
+            "hours_late",
+            "late_penalty",
+            "team",
+            "time_zone",
+        ]
     )
     for result in results.students.values():
         student = result.student
@@ -35,6 +42,7 @@ def grades_csv(results: ClassResults) -> str:
                 as_text(" ".join(remarks)),
                 *map(_cell, [*scores, result.hours_late or None, result.penalty or None]),
                 as_text(result.team),
+                as_text(f"{result.time:%Z}") if result.time else "",
             ]
         )
     return "\ufeff" + text.getvalue()  # Without the mark, Excel reads UTF-8 as a legacy code page.

@@ -8,12 +8,14 @@ from typing import Any
 
 from nnlm_course.confinement import NotConfined, confinement
 from nnlm_course.course.folder import Course
-from nnlm_course.grading.collect import collect_student
-from nnlm_course.grading.engine import Scheme, grade_submission
+from nnlm_course.grading.attempts import Log
+from nnlm_course.grading.collect import arrival_from
+from nnlm_course.grading.engine import Scheme, judge_work
 from nnlm_course.grading.results import ItemResult, StudentResult
+from nnlm_course.grading.score import Facts, score
 from nnlm_course.lms.identity import Identity
 from nnlm_course.reports.gradescope_zip import ASSIGNMENT_FILE
-from nnlm_course.reports.wording import diagnosis, points
+from nnlm_course.reports.wording import diagnosis, message, points
 from nnlm_course.runner import limits
 from nnlm_lab.files import write_atomically
 from nnlm_lab.language import _
@@ -37,12 +39,15 @@ def main(root: Path) -> None:
         return
     if confined.network_is_open:
         print("Students' code can use the network here. It cannot read the solutions or write the results.")
-    submission = collect_student(root / "submission", masters, Identity("student", "student"))
-    result = grade_submission(submission, Scheme.read(masters, course.seed, course.data), confine=False)
+    scheme = Scheme.read(masters, course.seed, course.data)
+    new = arrival_from(root / "submission", Identity("student", "student"), masters.name)
+    log = Log((replace(new.attempt, number=1),))
+    judgement = judge_work(log.work, lambda file: new.contents[file.sha256], scheme, confined)
+    result = score(Facts(log, {log.work.key: judgement}), scheme)
     write_atomically(results, json.dumps(_results(result), indent=1))
     for one in result.items.values():  # Gradescope shows what is printed to instructors alone.
         if one.verdict and one.verdict.status == "failed":
-            print(one.verdict.message)
+            print(message(one))
 
 
 def _not_graded(lines: list[str]) -> dict[str, Any]:
@@ -50,8 +55,8 @@ def _not_graded(lines: list[str]) -> dict[str, Any]:
     return _report("needs_review", 0, lines, [])
 
 
-def _report(status: str, score: float, lines: list[str], tests: list[dict[str, Any]]) -> dict[str, Any]:
-    shown = {"score": score, "output": "\n".join(lines), "output_format": "text", "tests": tests}
+def _report(status: str, total: float, lines: list[str], tests: list[dict[str, Any]]) -> dict[str, Any]:
+    shown = {"score": total, "output": "\n".join(lines), "output_format": "text", "tests": tests}
     return shown | {"stdout_visibility": "hidden", "extra_data": {"status": status}}
 
 
@@ -65,7 +70,7 @@ def _results(result: StudentResult) -> dict[str, Any]:
     if by_hand := sum(one.item.points for one in result.items.values() if not one.verdict):
         lines.append(_("The written questions, worth {points}, are marked by hand.", points=points(by_hand)))
     tests = [_test(one) for one in result.items.values() if one.verdict]
-    return _report(result.status, round(sum(test["score"] for test in tests), 2), lines, tests)
+    return _report(result.status, round(result.score or 0.0, 2), lines, tests)
 
 
 def _test(result: ItemResult) -> dict[str, Any]:
@@ -73,7 +78,7 @@ def _test(result: ItemResult) -> dict[str, Any]:
     passed, said = result.verdict.status == "passed", (*diagnosis(result), result.credit_note)
     return {
         "name": result.item.name,
-        "score": result.score,
+        "score": result.score or 0.0,
         "max_score": result.item.points,
         "status": "passed" if passed else "failed",
         "output": _("Correct.") if passed else " ".join(filter(None, said)) or _("Not attempted."),

@@ -3,7 +3,7 @@
 import difflib
 import inspect
 import textwrap
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pprint import pformat
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from nnlm_course.course.catalogue import read_catalogue
 from nnlm_course.course.folder import Course
 from nnlm_course.grading.results import ItemResult, StudentResult
+from nnlm_course.grading.store import Store
 from nnlm_course.lms.identity import Identity, composed
 from nnlm_course.reports.wording import lateness, score_text
 from nnlm_lab.errors import KitError
@@ -53,12 +54,13 @@ def describe(course: Course, assignment: str, result: StudentResult, names: list
         )
     ]
     lines += [
-        f"Files: {course.submitted(assignment, result.handed_in_by or student.id)}",
+        *_attempts(Store(course.records(assignment)), result.handed_in_by or student.id),
         *result.reasons,
         *result.repairs,
         *result.notes,
     ]
     lines += [f"{stem}.ipynb was not handed in." for stem in result.missing]
+    lines += [f"Not final: marks are due for {', '.join(result.to_mark)}."] if result.to_mark else []
     short = [
         name for name, one in result.items.items() if one.answer and one.score not in (None, one.item.points)
     ]
@@ -69,9 +71,23 @@ def describe(course: Course, assignment: str, result: StudentResult, names: list
     )
 
 
+def _attempts(store: Store, id: str) -> Iterator[str]:
+    log = store.log(id)
+    for each in log.in_order:
+        facts = [
+            f"Attempt {each.number}",
+            f"{each.time:%Y-%m-%d %H:%M %Z}".strip() if each.time else "",
+            "late in the LMS" if each.late else "",
+            "given by the instructor" if each.replacement else "",
+            "" if each in log.work.attempts else "left out",
+        ]
+        yield f"{', '.join(filter(None, facts))}: {store.folder / id / str(each.number)}"
+
+
 def _item(course: Course, assignment: str, result: ItemResult) -> str:
     item, verdict, by_hand = result.item, result.verdict, result.mark.score is not None
-    how = ", marked by hand" if by_hand else ""
+    how = f", held as {result.held}" if result.held else ", marked by hand" if by_hand else ""
+    how += ", and due again" if result.mark.outdated else ""
     parts = [f"== {item.name}: {score_text(result.score)} of {item.points:g}{how}"]
     parts.append(textwrap.indent(result.answer or "(no answer)", "    "))
     if verdict:

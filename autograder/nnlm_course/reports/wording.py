@@ -3,10 +3,15 @@
 import builtins
 import math
 import re
+from collections import Counter
+from dataclasses import replace
 
-from nnlm_course.grading.results import ItemResult, StudentResult
+from nnlm_course.grading.results import Change, ClassResults, ItemResult, StudentResult
 from nnlm_course.lms.identity import Identity
+from nnlm_lab.checker.verdict import Verdict
+from nnlm_lab.language import _
 
+LEFT_OUT = "Not in feedback.zip, as Canvas would send a file that does not open (attach their page by hand)"
 _LIBRARY_ERRORS = {"AxisError", "LinAlgError", "UFuncTypeError"}
 
 
@@ -29,12 +34,13 @@ def withheld(result: StudentResult) -> str | None:
 
 def still_to_mark(result: StudentResult) -> str:
     """The items that wait for a mark, to follow a student's name."""
-    return f": {', '.join(result.to_mark)}" if result.to_mark else ""
+    due = [f"{name} ({held})" if (held := result.items[name].held) else name for name in result.to_mark]
+    return f": {', '.join(due)}" if due else ""
 
 
 def late_heading(result: StudentResult) -> str:
     if result.penalty:
-        return "Filled in with nbgrader's late penalty, which the LMS must not take off again"
+        return "Filled in with the late penalty, which the LMS must not take off again"
     return "Filled in with no penalty, but late"
 
 
@@ -47,18 +53,48 @@ def lateness(result: StudentResult) -> str:
     return late if result.late else ""
 
 
-def diagnosis(result: ItemResult) -> tuple[str, str]:
-    """The cause and advice that the student may read, or empty strings unless the answer failed.
+def deadline_remarks(results: ClassResults) -> list[str]:
+    counts = Counter(result.undecided for result in results.students.values())
+    causes = {
+        "no_time": "Work with no time in the download: {count}. Any late penalty is left to the LMS.",
+        "no_zone": "Work whose time names no zone: {count}. It is not decided whether it is late. "
+        "Give `at` and `time_zone` under [due.{assignment}] in course.toml.",
+    }
+    found = [
+        text.format(count=counts[code], assignment=results.assignment)
+        for code, text in causes.items()
+        if counts[code]
+    ]
+    return [*found, *results.deadline_remarks]
 
-    Running code can spell a hidden input as the name of an error or of a variable. So a name is shown
-    only if it is Python's, NumPy's, or written in the answer.
-    """
+
+def change_text(change: Change) -> str:
+    items = f" ({', '.join(change.items)})" if change.items else ""
+    return f"{change.student}: {score_text(change.before)} -> {score_text(change.after)}{items}"
+
+
+def diagnosis(result: ItemResult) -> tuple[str, str]:
+    """The cause and advice that the student may read, or empty strings unless the answer failed."""
     verdict = result.verdict
     if not verdict or verdict.status != "failed":
         return "", ""
-    safe = {*re.findall(r"\w+", result.answer), *_LIBRARY_ERRORS, *dir(builtins)}
-    cause = verdict.cause if safe.issuperset(verdict.quoted) else verdict.general
-    return sentence(cause or "it is not right."), verdict.advice
+    return sentence(_safe_cause(verdict, result.answer) or _("It is not right.")), verdict.advice
+
+
+def message(result: ItemResult) -> str:
+    """The verdict as `check` would print it, with nothing of a hidden case."""
+    verdict = result.verdict
+    assert verdict
+    return replace(verdict, cause=_safe_cause(verdict, result.answer), evidence=()).message
+
+
+def _safe_cause(verdict: Verdict, answer: str) -> str:
+    """Running code can spell a hidden input as the name of an error or of a variable.
+
+    So a name is shown only if it is Python's, NumPy's, or written in the answer.
+    """
+    safe = {*re.findall(r"\w+", answer), *_LIBRARY_ERRORS, *dir(builtins)} if verdict.quoted else set()
+    return verdict.cause if safe.issuperset(verdict.quoted) else verdict.general
 
 
 def sentence(cause: str) -> str:

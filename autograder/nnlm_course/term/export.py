@@ -1,15 +1,10 @@
 """The three exports. Each writes its file and returns what to tell the instructor."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nnlm_course.course.folder import Course
-from nnlm_course.course.settings import read_settings
-from nnlm_course.formgrader.current_scores import load_results
-from nnlm_course.grading.credit import credit_for
-from nnlm_course.grading.kit_digest import kit_digest
-from nnlm_course.grading.records import Records
 from nnlm_course.grading.results import ClassResults
 from nnlm_course.lms.sheet import read_sheet
 from nnlm_course.lms.systems import read_grades
@@ -17,7 +12,18 @@ from nnlm_course.reports.fill_sheet import fill
 from nnlm_course.reports.grades_csv import grades_csv
 from nnlm_course.reports.pages import results_folder, write_pages
 from nnlm_course.reports.save_export import save_export
-from nnlm_course.reports.wording import late_heading, lateness, points, still_to_mark, who, withheld
+from nnlm_course.reports.wording import (
+    LEFT_OUT,
+    change_text,
+    deadline_remarks,
+    late_heading,
+    lateness,
+    points,
+    still_to_mark,
+    who,
+    withheld,
+)
+from nnlm_course.term.batch import renewed_results
 from nnlm_lab.errors import KitError
 
 
@@ -40,7 +46,9 @@ def export_table(target: Target) -> list[str]:
     remarks = defaultdict(list)
     for result in results.students.values():
         if reason := withheld(result):
-            remarks[f"No final score, {reason}"].append(who(result.student) + still_to_mark(result))
+            remarks[f"No final score, {reason}"].append(
+                who(result.student) + (still_to_mark(result) or f": {' '.join(result.reasons)}")
+            )
         elif late := lateness(result):
             remarks[late_heading(result)].append(f"{who(result.student)}: {late}")
     final = sum(not withheld(result) for result in results.students.values())
@@ -59,7 +67,7 @@ def export_sheet(
     sheet = read_sheet(source, encoding)
     book = read_grades(sheet, target.assignment, column)
     results = graded_results(target.course, target.assignment)
-    outcome = fill(sheet, book, results, out_of, replace_marks)
+    outcome = fill(sheet, book, _as_the_lms_names_them(results), out_of, replace_marks)
     path = target.save(f"{source.stem}-filled{source.suffix}", sheet.to_bytes())
     lines = [
         f"Wrote {path} for {book.lms.title()}, with {outcome.filled} of {len(book.students)} rows filled in "
@@ -91,7 +99,7 @@ def export_autograder(target: Target) -> list[str]:
 
 
 def graded_results(course: Course, assignment: str, *, teams: bool = True) -> ClassResults:
-    results = load_results(course, assignment, teams=teams)
+    results = renewed_results(course, assignment, teams=teams)
     if not results.students:
         raise KitError(f"Nobody has been graded yet. Run `nnlm grade {assignment} SUBMISSIONS` first.")
     return results
@@ -106,22 +114,22 @@ def listed(remarks: dict[str, list[str]]) -> list[str]:
     return lines
 
 
+def _as_the_lms_names_them(results: ClassResults) -> ClassResults:
+    """A row may be found by the name in the download, which one entered in Formgrader must not hide."""
+    renamed = {
+        id: replace(each, student=replace(each.student, name=each.lms_name))
+        for id, each in results.students.items()
+        if each.lms_name and each.student.lms
+    }
+    return replace(results, students=results.students | renamed)
+
+
 def _refresh_pages(target: Target, results: ClassResults) -> list[str]:
     reports = write_pages(results, results_folder(target.course, target.assignment))
+    remarks = {
+        "Changed since the last `nnlm grade`": [*map(change_text, results.changes)],
+        "About the deadline": deadline_remarks(results),
+        LEFT_OUT: [*map(who, reports.left_out)],
+    }
     lines = ["", f"Class report: {reports.report}", f"Feedback for the LMS: {reports.feedback_zip}"]
-    records = Records(target.course, target.assignment).read_all()
-    if older := sum(record.kit != kit_digest() for record in records.values()):
-        lines.append(f"Graded by another version of the kit: {older}. Run `nnlm grade {target.assignment}`.")
-    if stale := _with_other_credit(target, results):
-        lines.append(f"Graded before [credit] last changed: {stale}. Run `nnlm grade {target.assignment}`.")
-    return lines
-
-
-def _with_other_credit(target: Target, results: ClassResults) -> int:
-    credit = read_settings(target.course.root).credit
-    return sum(
-        any(
-            each.verdict and each.credit != credit_for(each.verdict, credit) for each in result.items.values()
-        )
-        for result in results.students.values()
-    )
+    return [*listed(remarks), *lines]

@@ -1,139 +1,150 @@
-"""Grading from start to end, for `nnlm grade` and nbgrader's Autograde alike."""
+"""Grading, for `nnlm grade` and nbgrader's Autograde alike: add the attempts, judge them, show the scores."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from nnlm_course.confinement import confinement, unconfined
 from nnlm_course.course.folder import Course
 from nnlm_course.course.lock import locked
-from nnlm_course.formgrader.lost_gradebook import require_gradebook
-from nnlm_course.grading.attempts import Attempt, accepted, added, brought_back, replacement
-from nnlm_course.grading.records import GradeRecord
-from nnlm_course.grading.results import ClassResults, StudentResult
-from nnlm_course.grading.submission import Submission
+from nnlm_course.formgrader.current_scores import ClassFacts, class_results, read_facts, read_scheme
+from nnlm_course.formgrader.gradebook import connect
+from nnlm_course.formgrader.save_grades import publish
+from nnlm_course.grading.attempts import Attempt
+from nnlm_course.grading.engine import Scheme
+from nnlm_course.grading.results import ClassResults
 from nnlm_course.grading.teams import save_roster
-from nnlm_course.lms.identity import Identity, plain_identity
 from nnlm_course.lms.roster import Member
 from nnlm_course.reports.pages import Reports, results_folder, write_pages
-from nnlm_course.reports.show_student import find_student, matching_students
-from nnlm_course.term.batch import Batch, Outcome
+from nnlm_course.term.adding import Logs
+from nnlm_course.term.batch import judge, pending
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DATA_FILE, sha256
 
 
 @dataclass(frozen=True)
 class Request:
-    """What to grade: by default, all the work in submitted/ that has changed."""
+    """What to grade: by default, all the work that has no current verdict."""
 
     source: Path | None = None  # A download or, with `student`, that student's replacement.
     student: str | None = None  # An id, a name or an LMS id.
     accept: bool = False  # Do without the student's unreadable files.
     add: bool = False  # The student is new, or was removed.
     remove: bool = False
+    attempt: int | None = None  # The one that is to count.
     only: Sequence[str] = ()  # The ids in submitted/ to look at.
     force: bool = False
     jobs: int = 0
     encoding: str | None = None  # Of the names and receipts in a download.
     roster: list[Member] | None = None  # The teams from now on. None keeps those that there are.
-    penalty: Callable[[str, float, float], float | None] | None = None  # nbgrader's rule for late work.
+    unconfined: bool = False
 
 
-def grade(
-    course: Course, assignment: str, request: Request, warn: Callable[[str], object]
-) -> tuple[Outcome, ClassResults, Reports]:
-    """Grade, save the scores, and write the report and the feedback. `warn` is called before code runs."""
-    source, is_one = request.source, request.student is not None
-    if (request.accept or request.remove) and (source or not is_one):
-        raise KitError(
-            f"--{'remove' if request.remove else 'accept'} goes with --student, and without SUBMISSIONS."
+@dataclass(frozen=True)
+class Outcome:
+    results: ClassResults
+    reports: Reports
+    confined: bool
+    graded: list[str]
+    unchanged: list[str]
+    removed: list[str]  # Of those whom the request named.
+    passed_over: dict[str, list[str]]  # By student, the files of the download that newer ones stand in for.
+
+
+def grade(course: Course, assignment: str, request: Request, warn: Callable[[str], object]) -> Outcome:
+    """`warn` is called before students' code runs."""
+    _require_sense(request, course)
+    with locked(course):
+        with connect(course):  # A lost gradebook is refused, and old records are migrated.
+            scheme = read_scheme(course, assignment)
+        hidden = [*scheme.hidden, *filter(None, [request.source])]
+        confined = unconfined(hidden) if request.unconfined or request.remove else confinement(hidden)
+        for caution in [] if request.remove else _cautions(course, scheme, request):
+            warn(caution)
+
+        named, downloaded = _add(Logs(course, assignment), request)
+        facts = read_facts(course, scheme)
+        if not (facts.students or facts.removed):
+            raise KitError(
+                f"No work on {assignment} has been collected yet. Name the zip or folder of SUBMISSIONS."
+            )
+        chosen = named or request.only or list(facts.students)
+        works = pending(facts, chosen if request.force or (named and not request.attempt) else ())
+        works = {id: own for id, own in works.items() if id in chosen}
+        facts = judge(facts, works, confined, request.jobs)
+
+        results = class_results(facts, *publish(facts, log=True))
+        seen = list(downloaded) or named or request.only or [*facts.students]
+        return Outcome(
+            results,
+            write_pages(results, results_folder(course, assignment)),
+            bool(confined.name),
+            graded=sorted(works),
+            unchanged=sorted(id for id in seen if id in facts.students and id not in works),
+            removed=sorted(id for id in seen if id in facts.removed),
+            passed_over=_passed_over(facts, downloaded),
         )
-    if request.add and not is_one:
+
+
+def _add(logs: Logs, request: Request) -> tuple[list[str], dict[str, Attempt]]:
+    """Returns the student whom the request names, if any, and each student's last attempt in its download."""
+    source, wanted = request.source, request.student
+    logs.add_collected()
+    if request.roster is not None:
+        save_roster(logs.records, request.roster)
+    if wanted is None:
+        is_download = source and source.resolve() != logs.course.root / "submitted"
+        return [], logs.add_download(source, request.encoding) if source and is_download else {}
+    if request.add:
+        return [logs.add_student(wanted, source)], {}
+    advice = "" if request.remove else " To add a student who is not in the class, give --add too."
+    id = logs.find(wanted, advice, removed_too=request.remove)
+    if request.remove:
+        logs.remove(id)
+    elif request.accept:
+        logs.accept(id)
+    elif request.attempt:
+        logs.pick(id, request.attempt)
+    elif source:
+        logs.replace(id, source)
+    return [id], {}
+
+
+def _passed_over(facts: ClassFacts, downloaded: dict[str, Attempt]) -> dict[str, list[str]]:
+    found = {}
+    for id in downloaded.keys() & facts.students.keys():
+        own, attempt = facts.students[id], downloaded[id]
+        judgement = own.judgement(own.log.work, facts.scheme)
+        is_left_out = attempt.number not in [each.number for each in own.log.work.attempts]
+        hashes = {file.sha256 for file in judgement.passed_over} if judgement else set()
+        if labels := [file.label for file in attempt.files if is_left_out or file.sha256 in hashes]:
+            found[id] = labels
+    return dict(sorted(found.items()))
+
+
+def _require_sense(request: Request, course: Course) -> None:
+    source = request.source
+    for flag in ("accept", "remove", "attempt"):
+        if getattr(request, flag) and (source or request.student is None):
+            raise KitError(f"--{flag} goes with --student, and without SUBMISSIONS.")
+    if request.add and request.student is None:
         raise KitError("--add goes with --student.")
     if source and not source.exists():
         raise KitError(f"There is no {source}.")
     if source and source.resolve() == course.root:
         raise KitError("That is the course folder. Name the zip or the folder that holds the submissions.")
-    with locked(course):
-        require_gradebook(course)
-        batch = Batch(course, assignment, source, request.force or is_one, request.jobs)
-        if request.roster is not None:
-            save_roster(batch.records, request.roster)
-        for caution in [] if request.remove else _cautions(batch):
-            warn(caution)
-        if request.student is not None:
-            _change_student(batch, request.student, request)
-        elif source and source.resolve() != course.root / "submitted":
-            batch.grade_download(source, request.encoding)
-        elif students := list(request.only) or sorted({*course.collected(assignment), *batch.earlier}):
-            batch.grade_stored(students)
-        else:
-            raise KitError(
-                f"No work on {assignment} has been collected yet. Name the zip or folder of SUBMISSIONS."
-            )
-        from nnlm_course.formgrader.current_scores import load_results  # Slow, so not before the jobs start.
-        from nnlm_course.formgrader.penalties import record_penalties
-
-        if request.penalty:
-            record_penalties(course, assignment, request.only, request.penalty)
-        results = load_results(course, assignment)
-        return batch.outcome, results, write_pages(results, results_folder(course, assignment))
 
 
-def _change_student(batch: Batch, wanted: str, request: Request) -> None:
-    course, assignment, source = batch.course, batch.assignment, request.source
-    if request.add:
-        return batch.grade_attempt(_new_student(batch, wanted, source))
-    known = {id: Identity(id, id) for id in course.collected(assignment)}
-    known |= {each.student.id: each.student for each in batch.records.waiting()}
-    records = batch.removed | batch.earlier if request.remove else batch.earlier
-    known |= {id: record.collected.student for id, record in records.items()}
-    advice = " To add a student who is not in the class, give --add too." if source or batch.removed else ""
-    id = find_student(wanted, known.values(), advice)
-    if request.remove:
-        from nnlm_course.formgrader.removing import remove
-
-        remove(course, assignment, id)
-        batch.outcome.removed.append(id)
-    elif not (source or request.accept):
-        batch.grade_stored([id])
-    else:
-        record = batch.earlier.get(id) or GradeRecord(Submission(known[id]), StudentResult(known[id]), "", "")
-        batch.grade_attempt(
-            replacement(course, assignment, record, source)
-            if source
-            else accepted(course, assignment, record)
-        )
-
-
-def _new_student(batch: Batch, name: str, source: Path | None) -> Attempt:
-    if not name.strip():
-        raise KitError("--student needs an id.")
-    student = plain_identity(name.strip())
-    if taken := matching_students(
-        student.id, [record.collected.student for record in batch.earlier.values()]
-    ):
-        raise KitError(f"{taken[0]} is in the class already. To replace their work, leave out --add.")
-    last = batch.removed.get(student.id)
-    if source:
-        return added(batch.course, batch.assignment, last.collected.student if last else student, source)
-    if not last:
-        raise KitError(
-            f"--add needs the student's files: nnlm grade {batch.assignment} FILE --student ID --add"
-        )
-    return brought_back(batch.course, batch.assignment, last)
-
-
-def _cautions(batch: Batch) -> list[str]:
-    """What the instructor should know before any code runs."""
-    course, found = batch.course, []
-    if why := batch.outcome.unconfined:
+def _cautions(course: Course, scheme: Scheme, request: Request) -> list[str]:
+    found = []
+    if request.unconfined:
         found.append(
-            f"Students' code is NOT confined: {why}. It runs under limits and cannot import the reference, "
-            "but code written to do so can use the network and read or change your files, among them the "
-            "solutions, the secret seed, the gradebook and other students' work."
+            "Students' code is NOT confined. It runs under limits and cannot import the reference, but code "
+            "written to do so can use the network and read or change your files, among them the solutions, "
+            "the secret seed, the gradebook and other students' work."
         )
-    released = course.released(batch.assignment) / "data" / DATA_FILE
-    has_quiz = any(item.kind == "quiz" for item in batch.scheme.items)
+    released = course.released(scheme.assignment.name) / "data" / DATA_FILE
+    has_quiz = any(item.kind == "quiz" for item in scheme.items)
     if has_quiz and released.is_file() and sha256(released) != sha256(course.data / DATA_FILE):
         found.append("The quiz is marked against the course's data, which is not the data that was released.")
     return found

@@ -45,7 +45,7 @@ def write_sheets(course: Course, assignment: str, sharing: Sharing) -> list[str]
     paths = _new_paths(sharing, results_folder(course, assignment))
     tasks = [
         task
-        for task in current_tasks(results, records.read_all())
+        for task in current_tasks(results)
         if sharing.marked_too
         or any(results.students[id].items[task.item].marking_due for id in task.students)
     ]
@@ -106,9 +106,10 @@ def read_sheets(
     rows, history = records.read_entries(ROWS, SheetRow), records.read_entries(GIVEN, GivenMark)
     with connect(course) as db:
         book = Gradebook(db, assignment)
+        graded_results(course, assignment)  # It writes to the gradebook, so it comes before the hold.
         book.hold()
-        results = graded_results(course, assignment, teams=False)
-        decision = decide(entries, rows, current_tasks(results, records.read_all()), results, history)
+        results = load_results(course, assignment, teams=False)
+        decision = decide(entries, rows, current_tasks(results), results, history)
         if decision.given:
             book.give(decision.marks)
             records.save_list(GIVEN, history + decision.given)

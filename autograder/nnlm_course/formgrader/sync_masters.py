@@ -17,6 +17,12 @@ KINDS = {
     "task": ("TaskCell", "task_cells"),
     "solution": ("SolutionCell", "solution_cells"),
 }
+# An automatic score keeps its share, and a hand mark is due again.
+_NEW_POINTS = """
+    UPDATE grade SET auto_score = auto_score / ? * ?,
+        needs_manual_grade = needs_manual_grade OR manual_score IS NOT NULL
+    WHERE cell_id = ?
+"""
 
 
 def follow_masters(book: Gradebook, course: Course) -> None:
@@ -69,11 +75,8 @@ def _add_masters(db: sqlite3.Connection, course: Course, name: str, assignment: 
                 if tag == "solution":
                     insert(db, details, id=id)
                     continue
-                if db.execute(
-                    f"SELECT 1 FROM {details} WHERE id = ? AND max_score != ?", [id, tags["points"]]
-                ).fetchone():
-                    db.execute(
-                        "UPDATE grade SET auto_score = NULL, needs_manual_grade = 1 WHERE cell_id = ?", [id]
-                    )
+                before = db.execute(f"SELECT max_score FROM {details} WHERE id = ?", [id]).fetchone()
+                if before and before[0] != tags["points"]:
+                    db.execute(_NEW_POINTS, [before[0], tags["points"], id])
                 insert(db, details, id=id, max_score=tags["points"], cell_type=cell["cell_type"])
     return cells

@@ -48,7 +48,9 @@ class Attempt:
 
     @property
     def attachment(self) -> int:
-        return int(self.student.attachment[:30] or 0) if self.student.lms == "canvas" else 0
+        """Canvas's newest. `student` names the one that takes feedback, which may be older."""
+        own = int(self.student.attachment[:30] or 0) if self.student.lms == "canvas" else 0
+        return own and max([own, *(int(file.time[0]) for file in self.files if file.time)])
 
     @cached_property
     def key(self) -> str:

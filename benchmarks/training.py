@@ -1,6 +1,6 @@
 """Time training against its peers and at scale, and print Markdown tables. Needs Linux and the `bench` group.
 
-    python benchmarks/training.py [--data F]
+    python benchmarks/training.py [--data F] [--threads]
 
 The contenders take turns at short stretches of the same epochs, so a change in the machine's speed hits all.
 """
@@ -9,21 +9,23 @@ import argparse
 import multiprocessing
 import os
 import re
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from nnlm_lab.arrays import Params
 from nnlm_lab.model.data import Dataset
-from nnlm_lab.model.training import BatchLoss
+from nnlm_lab.model.training import BatchLoss, train
 from nnlm_ref import Settings, initial_params, load_data, make_batches, split_ngrams, train_model
 from nnlm_ref.trainer import PlainStep
 from nnlm_ref.tuned import TunedStep
@@ -105,6 +107,41 @@ def compare_settings(data: Dataset) -> None:
         print(f"| {name} | {seconds:.2f} | {seconds / results['defaults'][0]:.2f} |")
 
 
+def epoch_seconds(data: Dataset, step: BatchLoss, threads: int | None) -> float:
+    """On a fixed number of threads, or with None as `train` chooses them."""
+    batches = make_batches(*split_ngrams(data.train), Settings.batch_size)
+    time.sleep(PAUSE_SECONDS)
+    with threadpool_limits(threads, "blas"):
+        started = time.perf_counter()
+        if threads is None:
+            train(step, batches, lambda: 0.0, epochs=1, vocab_size=len(data.vocab), quiet=True)
+        else:
+            for batch in batches:
+                step(*batch)
+        return time.perf_counter() - started
+
+
+def compare_threads(data: Dataset) -> None:
+    cores = len(os.sched_getaffinity(0))
+    print("\n| Step | Busy cores | One thread, s | All threads, s | The kit's choice, s | × the better |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for busy in (0, cores // 2):
+        others = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(busy)]
+        try:
+            for name, make_step in {"The notebooks'": PlainStep, "`nnlm train`'s": TunedStep}.items():
+                turns = [
+                    [epoch_seconds(data, make_step(*start(data, Settings())), n) for n in (1, cores, None)]
+                    for _ in range(3)
+                ]
+                one, every, ours = map(median, zip(*turns, strict=True))
+                ratio = ours / min(one, every)
+                print(f"| {name} | {busy} | {one:.2f} | {every:.2f} | {ours:.2f} | {ratio:.2f} |")
+        finally:
+            for other in others:
+                other.kill()
+                other.wait()
+
+
 def train_scaled(path: Path | None, copies: int, dialects: int) -> tuple[int, int, float, float]:
     """Cases, words, seconds and peak MB of one epoch on data that is repeated, or has its words split up."""
     data, rng = load_data(path), np.random.default_rng(0)
@@ -131,13 +168,16 @@ def compare_scales(path: Path | None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time training against its peers and at scale.")
     parser.add_argument("--data", type=Path, metavar="F", help="a data.mat (default: the bundled data)")
-    path = parser.parse_args().data
+    parser.add_argument("--threads", action="store_true", help="only the table of threads; needs no peer")
+    path = (args := parser.parse_args()).data
     kernels = ", ".join({pool.get("architecture", pool["internal_api"]) for pool in threadpool_info()})
     print(f"Cores: {len(os.sched_getaffinity(0))}. BLAS kernels: {kernels}. Load: {os.getloadavg()[0]:.1f}.")
     data = load_data(path)
-    compare_peers(data)
-    compare_settings(data)
-    compare_scales(path)
+    compare_threads(data)
+    if not args.threads:
+        compare_peers(data)
+        compare_settings(data)
+        compare_scales(path)
 
 
 if __name__ == "__main__":

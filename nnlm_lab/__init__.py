@@ -2,6 +2,7 @@
 
 import importlib
 import shutil
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from typing import Any
 _HOMES = {
     "AdamW": "model.adamw",
     "BestEpoch": "model.adamw",
+    "Checkpoint": "model.history",
     "KneserNey": "model.baselines",
     "Model": "model.weights",
     "ModernSettings": "model.settings",
@@ -35,6 +37,7 @@ _HOMES = {
     "progress": "student.progress",
     "ready": "student.examples",
     "save_model": "model.weights",
+    "say_if_unfinished": "model.my_model",
     "solution": "student.solutions",
     "tiny_network": "model.tiny",
     "train": "model.training",
@@ -64,4 +67,10 @@ def finish_update(package: Path) -> None:
         shutil.rmtree(incoming)
 
 
+def _on_name_error(*arguments: Any, **options: Any) -> None:
+    importlib.import_module("nnlm_lab.student.not_run").on_name_error(*arguments, **options)
+
+
 finish_update(Path(__file__).parent)
+if hasattr(_shell := sys.modules.get("IPython") and sys.modules["IPython"].get_ipython(), "kernel"):
+    _shell.set_custom_exc((NameError,), _on_name_error)

@@ -9,13 +9,18 @@ _OTHER_COLOUR = "#0072B2"
 _LINE = "background:none;margin:0;white-space:pre-wrap;padding:0 0 0 4ch;text-indent:-4ch;word-break:normal"
 
 
+def in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")  # Importing it would make every command wait.
+    return bool(ipython and hasattr(ipython.get_ipython(), "kernel"))
+
+
 def show(text: str, markdown: str = "") -> None:
     """Show text, coloured by the mark that it starts with, or else as the {} of a Markdown template."""
-    ipython = sys.modules.get("IPython")
-    if not (ipython and hasattr(ipython.get_ipython(), "kernel")):
+    if not in_notebook():
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
         print(text.encode(encoding, "replace").decode(encoding))
         return
+    ipython = sys.modules["IPython"]
     if markdown:
         ipython.display.display({"text/plain": text, "text/markdown": markdown.format(text)}, raw=True)
         return

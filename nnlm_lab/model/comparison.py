@@ -10,6 +10,7 @@ from scipy.stats import gmean
 
 from nnlm_lab.arrays import Array, Batch
 from nnlm_lab.errors import KitError
+from nnlm_lab.language import _
 from nnlm_lab.model.baselines import KneserNey, Unigram
 
 _CHUNK_VALUES = 250_000
@@ -45,17 +46,24 @@ class Comparison:
         return {name: name.title() for name in self.models} | {"kneser_ney": f"Kneser-Ney {self.order}-gram"}
 
     def __repr__(self) -> str:
-        row = "{:<20}{:>11}{:>8}{:>12}{:>8}{:>8}".format
+        row = "{:<17} {:>10} {:>5} {:>10} {:>5} {:>6}".format
         lines = [row("", "Validation", "Test", "Perplexity", "Seen", "Unseen")]
         for name, score in self.models.items():
             losses = (score.valid_ce, score.test_ce, score.seen_ce, score.unseen_ce)
             valid, test, seen, unseen = ("-" if loss is None else f"{loss:.3f}" for loss in losses)
             lines.append(row(self.labels[name], valid, test, f"{score.test_perplexity:.2f}", seen, unseen))
         notes = [
-            "Losses are cross-entropies in nats, and perplexity is e to the test loss. Lower is better.",
-            f"Seen: the {self.seen_share:.0%} of test cases whose {self.order}-gram occurs in training. "
-            "Unseen: the rest.",
-            f"The mixture gives the network a weight of {self.mixture_weight:.2f}, chosen on validation.",
+            _("Losses are cross-entropies in nats, and perplexity is e to the test loss. Lower is better."),
+            _(
+                "Seen: the {share:.0%} of test cases whose {order}-gram occurs in training. "
+                "Unseen: the rest.",
+                share=self.seen_share,
+                order=self.order,
+            ),
+            _(
+                "The mixture gives the network a weight of {weight:.2f}, chosen on validation.",
+                weight=self.mixture_weight,
+            ),
         ]
         return "\n".join([*lines, "", *notes])
 
@@ -105,7 +113,9 @@ def _target_probabilities(network: Predictor, inputs: Array, targets: Array, voc
         cases = slice(start, start + chunk)
         probabilities[cases] = np.take_along_axis(network(inputs[:, cases]), targets[None, cases], axis=0)[0]
     if not np.isfinite(probabilities).all():
-        raise KitError("The network's weights have overflowed, so it gives no probabilities. Train it again.")
+        raise KitError(
+            _("The network's weights have overflowed, so it gives no probabilities. Train it again.")
+        )
     return probabilities
 
 

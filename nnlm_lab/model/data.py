@@ -9,6 +9,7 @@ import scipy  # It loads its parts on first use.
 from nnlm_lab.arrays import Array
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DATA_FILE, data_folder
+from nnlm_lab.language import _
 from nnlm_lab.model.matfile import as_matrix, as_words, read_struct, write_struct
 
 _SPLITS = ("trainData", "validData", "testData")
@@ -65,24 +66,42 @@ def has_original_layout(path: Path, data: Dataset) -> bool:
 
 def _require_ids(ngrams: Array, vocab_size: int, where: str) -> None:
     if ngrams.size == 0:
-        raise KitError(f"{where} is empty.")
+        raise KitError(_("{place} is empty.", place=where))
     if ngrams.dtype.kind == "f" and (fractions := ngrams[ngrams % 1 != 0]).size:
-        raise KitError(f"{where} holds {fractions[0]:g}, but word ids are whole numbers.")
+        raise KitError(
+            _("{place} holds {value:g}, but word ids are whole numbers.", place=where, value=fractions[0])
+        )
     for extreme in (int(ngrams.min()), int(ngrams.max())):
         if not 1 <= extreme <= vocab_size:
-            advice = "If your ids start at 0, add 1 to them" if extreme == 0 else "Fix the ids or vocab"
-            raise KitError(
-                f"{where} holds the word id {extreme}, which is out of range: ids run from 1 to "
-                f"{vocab_size}, the length of vocab. {advice} and save again with -v7."
+            advice = (
+                _("If your ids start at 0, add 1 to them and save again with -v7.")
+                if extreme == 0
+                else _("Fix the ids or vocab and save again with -v7.")
             )
+            problem = _(
+                "{place} holds the word id {id}, which is out of range: ids run from 1 to "
+                "{size}, the length of vocab.",
+                place=where,
+                id=extreme,
+                size=vocab_size,
+            )
+            raise KitError(f"{problem} {advice}")
 
 
 def _as_columns(splits: dict[str, Array], path: Path) -> list[Array]:
     """Turn splits saved with one case per row. The n-gram's length is the side that all of them share."""
     shared = set.intersection(*(set(ngrams.shape) for ngrams in splits.values()))
     if not shared or shared == {1}:
-        shapes = ", ".join(f"{name} is {ngrams.shape}" for name, ngrams in splits.items())
-        raise KitError(f"{path}: the splits must hold n-grams of one length, at least 2, but {shapes}.")
+        shapes = ", ".join(
+            _("{name} is {shape}", name=name, shape=ngrams.shape) for name, ngrams in splits.items()
+        )
+        raise KitError(
+            _(
+                "{path}: the splits must hold n-grams of one length, at least 2, but {shapes}.",
+                path=path,
+                shapes=shapes,
+            )
+        )
     length = min(shared - {1})
     by_rows = any(len(ngrams) != length for ngrams in splits.values())
     return [ngrams.T if by_rows and ngrams.shape[1] == length else ngrams for ngrams in splits.values()]

@@ -5,8 +5,11 @@ from numbers import Integral, Real
 from typing import Any
 
 from nnlm_lab.errors import KitError
+from nnlm_lab.language import N_, _
 
 ACTIVATIONS = ("logistic", "tanh")
+_NOT_WHOLE = N_("{name} must be a whole number, {least} or more, and not {value!r}.")
+_NOT_NUMBER = N_("{name} must be a number, {least} or more, and not {value!r}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +32,13 @@ class Settings:
         """The defaults with these changes, for the network that learners write."""
         known = [field.name for field in fields(cls) if field.name not in ("activation", "direct")]
         if unknown := changes.keys() - {field.name for field in fields(cls)}:
-            raise KitError(f"There is no setting {min(unknown)}. There are: {', '.join(known)}.")
+            raise KitError(
+                _(
+                    "There is no setting {name}. There are: {known}.",
+                    name=min(unknown),
+                    known=", ".join(known),
+                )
+            )
         (settings := cls(**changes)).require_original()
         return settings
 
@@ -37,14 +46,16 @@ class Settings:
         """Refuse what the network that learners write could not honour."""
         if type(self) is not Settings or self.activation != "logistic" or self.direct:
             raise KitError(
-                "This network has logistic units and no direct connections, and trains with momentum. "
-                "For the others, see from_scratch's notebook 6, or `nnlm train --help`."
+                _(
+                    "This network has logistic units and no direct connections, and trains with momentum. "
+                    "For the others, see from_scratch's notebook 6, or `nnlm train --help`."
+                )
             )
         least = {"epochs": 1, "batch_size": 1, "embedding_size": 1, "hidden_size": 1, "seed": 0}
         for name in (*least, "learning_rate", "momentum", "init_scale"):
-            kind, words = (Integral, "a whole number") if name in least else (Real, "a number")
+            kind, problem = (Integral, _NOT_WHOLE) if name in least else (Real, _NOT_NUMBER)
             if not (isinstance(value := getattr(self, name), kind) and float(value) >= least.get(name, 0)):
-                raise KitError(f"{name} must be {words}, {least.get(name, 0)} or more, and not {value!r}.")
+                raise KitError(_(problem, name=name, least=least.get(name, 0), value=value))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,8 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 from statistics import fmean
 from typing import Protocol
 
@@ -12,7 +13,12 @@ import numpy as np
 
 from nnlm_lab.arrays import Array, Batch
 from nnlm_lab.errors import KitError
-from nnlm_lab.model.training_bar import Show, training_bar
+from nnlm_lab.language import _
+from nnlm_lab.model.few_prints import FewPrints
+from nnlm_lab.model.history import Checkpoint, History
+from nnlm_lab.model.slow_steps import WatchedStep
+from nnlm_lab.model.threads import blas_on_free_cores
+from nnlm_lab.model.training_bar import tell_beside_bar, training_bar
 
 REPORT_EVERY = 100
 VALIDATE_EVERY = 1000
@@ -26,22 +32,6 @@ class Batches(Protocol):
 
     def __iter__(self) -> Iterator[Batch]: ...
     def __len__(self) -> int: ...
-
-
-@dataclass
-class History:
-    """The losses of a run. A curve is a list of (epochs done, loss)."""
-
-    train_curve: list[tuple[float, float]] = field(default_factory=list)
-    valid_curve: list[tuple[float, float]] = field(default_factory=list)
-    epoch_train: list[float] = field(default_factory=list)
-    epoch_valid: list[float] = field(default_factory=list)
-    train_seconds: float = 0.0
-    interrupted: bool = False
-    diverged: bool = False
-
-    def __repr__(self) -> str:
-        return f"History(epoch_train={self.epoch_train}, epoch_valid={self.epoch_valid})"
 
 
 def mean_loss(batch_loss: BatchLoss, inputs: Array, targets: Array, vocab_size: int) -> float:
@@ -62,33 +52,94 @@ def train(
     epochs: int,
     vocab_size: int,
     after_epoch: Callable[[History], None] | None = None,
+    resume: Checkpoint | None = None,
     quiet: bool = False,
 ) -> History:
     """Call `step(input_batch, target_batch)` on every batch, `epochs` times over.
 
     `step` updates the weights and returns the batch's loss; `validate()` returns the validation loss.
     Progress goes to stderr. An interrupt, or a loss that is not finite, ends the run and keeps its history.
+    With `resume`, the next call goes on from just before the interrupt.
     """
-    if not len(batches):
-        raise KitError("There is not one whole batch to train on. Use a smaller batch size or more data.")
-    history = History()
-    with training_bar(epochs * len(batches), quiet=quiet) as show, np.errstate(all="ignore"):
-        try:
-            for _ in range(epochs):
-                _run_epoch(step, batches, validate, history, show, epochs)
+    if not (count := len(batches)):
+        raise KitError(_("There is not one whole batch to train on. Use a smaller batch size or more data."))
+    history, prints = resume.restore() if resume else History(), FewPrints()
+    tell = (lambda text: None) if quiet else partial(tell_beside_bar, stream=sys.stderr)
+    if start := len(history.epoch_train) * count + len(history.batch_losses):
+        tell(
+            _(
+                "Training goes on from where it was interrupted, at {share:.0%}.",
+                share=start / (epochs * count),
+            )
+        )
+    step = step if quiet else WatchedStep(step, epochs * count - start, tell)
+    try:
+        bar = training_bar(epochs * count, start, quiet=quiet)
+        with blas_on_free_cores() as follow_load, bar as show, np.errstate(all="ignore"):
+            for epoch in range(len(history.epoch_train), epochs):
+                label = _("epoch {number}/{epochs}", number=epoch + 1, epochs=epochs)
+                with prints.limit():
+                    for done, is_report in _run_epoch(step, batches, validate, history):
+                        follow_load()
+                        show(epoch * count + done, label, _latest_losses(history))
+                        if resume:
+                            resume.note(history, due=is_report)
                 if _overflowed(history):
                     break
                 if after_epoch:
                     after_epoch(history)
-        except KeyboardInterrupt:
-            history.interrupted = True
-    symptom = _divergence(history, vocab_size)
-    history.diverged = bool(symptom)
-    if symptom and not quiet:
-        print(f"Training diverged: {symptom}. Try a smaller learning rate.", file=sys.stderr)
-    if history.interrupted and not quiet:
-        print("Interrupted. The weights keep what was learned so far.", file=sys.stderr)
+                if resume and epoch + 1 < epochs:
+                    resume.save()  # The kernel may also be shut down.
+    except KeyboardInterrupt:
+        history.interrupted = True
+    if resume and history.interrupted:
+        resume.save()
+        tell(_("○ Interrupted. Run this cell again to go on from here, also on another day."))
+    elif resume:
+        resume.discard()
+    elif history.interrupted:
+        tell(_("○ Interrupted. The weights keep what was learned so far. A new run starts from zero."))
+    if symptom := _divergence(history, vocab_size):
+        history.diverged = True
+        tell(symptom)
     return history
+
+
+def _run_epoch(
+    step: BatchLoss, batches: Batches, validate: Callable[[], float], history: History
+) -> Iterator[tuple[int, bool]]:
+    """After each batch of the rest of an epoch: how many are done, and whether the curves have grown."""
+    epoch, count, losses = len(history.epoch_train), len(batches), history.batch_losses
+    reported = len(losses) // REPORT_EVERY * REPORT_EVERY
+    for input_batch, target_batch in islice(batches, len(losses), None):
+        started = time.perf_counter()
+        losses.append(float(step(input_batch, target_batch)))
+        history.train_seconds += time.perf_counter() - started
+        done = len(losses)
+        last = done == count or not math.isfinite(losses[-1])
+        if is_report := last or done % REPORT_EVERY == 0:
+            history.train_curve.append((epoch + done / count, fmean(losses[reported:])))
+            reported = done
+        if last or done % VALIDATE_EVERY == 0:
+            history.valid_curve.append((epoch + done / count, float(validate())))
+        if last:
+            history.epoch_train.append(fmean(losses))
+            history.epoch_valid.append(history.valid_curve[-1][1])
+            history.batch_losses = []
+        yield done, is_report
+        if last:
+            return
+
+
+def _latest_losses(history: History) -> str:
+    loss = history.train_curve[-1][1] if history.train_curve else history.batch_losses[-1]
+    if not history.valid_curve:
+        return _("running loss {loss:.3f}", loss=loss)
+    return _(
+        "running loss {loss:.3f}, validation {validation:.3f}",
+        loss=loss,
+        validation=history.valid_curve[-1][1],
+    )
 
 
 def _overflowed(history: History) -> bool:
@@ -96,41 +147,15 @@ def _overflowed(history: History) -> bool:
 
 
 def _divergence(history: History, vocab_size: int) -> str | None:
-    """What shows that the run diverged, if it did."""
+    """A sentence on what shows that the run diverged, if it did."""
     if _overflowed(history):
-        return "the loss is no longer a finite number"
+        return _("✗ Training diverged: the loss is no longer a finite number. Try a smaller learning rate.")
     guessing = math.log(vocab_size)
     if history.epoch_train and history.epoch_train[-1] > 1.5 * guessing:
-        return f"the loss is {history.epoch_train[-1]:.3g}, where blind guessing gives {guessing:.3g}"
+        return _(
+            "✗ Training diverged: the loss is {loss:.3g}, where blind guessing gives {guessing:.3g}. "
+            "Try a smaller learning rate.",
+            loss=history.epoch_train[-1],
+            guessing=guessing,
+        )
     return None
-
-
-def _run_epoch(
-    step: BatchLoss,
-    batches: Batches,
-    validate: Callable[[], float],
-    history: History,
-    show: Show,
-    epochs: int,
-) -> None:
-    epoch, count = len(history.epoch_train), len(batches)
-    losses: list[float] = []
-    reported = 0
-    started = time.perf_counter()
-    for done, (input_batch, target_batch) in enumerate(batches, start=1):
-        losses.append(float(step(input_batch, target_batch)))
-        last = done == count or not math.isfinite(losses[-1])
-        if done % REPORT_EVERY and not last:
-            continue
-        history.train_seconds += time.perf_counter() - started
-        history.train_curve.append((epoch + done / count, fmean(losses[reported:])))
-        if done % VALIDATE_EVERY == 0 or last:
-            history.valid_curve.append((epoch + done / count, float(validate())))
-        validation = f", validation {history.valid_curve[-1][1]:.3f}" if history.valid_curve else ""
-        running = f"running loss {history.train_curve[-1][1]:.3f}{validation}"
-        show(epoch * count + done, f"epoch {epoch + 1}/{epochs}", running)
-        if last:
-            break
-        reported, started = done, time.perf_counter()
-    history.epoch_train.append(fmean(losses))
-    history.epoch_valid.append(history.valid_curve[-1][1])

@@ -11,6 +11,7 @@ import numpy as np
 
 from nnlm_lab.arrays import Array
 from nnlm_lab.errors import KitError
+from nnlm_lab.language import _
 from nnlm_lab.model.data import Dataset
 from nnlm_lab.model.tokens import UNKNOWN, UNSPACED, fold, tokens
 
@@ -26,8 +27,13 @@ def find_word(word: str, vocab: Sequence[str]) -> str:
     if typed in spellings:
         return spellings[typed]
     close = [spellings[match] for match in difflib.get_close_matches(typed, spellings, n=5)]
-    advice = f"Close spellings: {', '.join(close)}" if close else f"It has: {' '.join(vocab[:12])} ..."
-    raise KitError(f"{word!r} is not in the vocabulary of {len(vocab)} words. {advice}")
+    advice = (
+        _("Close spellings: {words}", words=", ".join(close))
+        if close
+        else _("It has: {words} ...", words=" ".join(vocab[:12]))
+    )
+    problem = _("{word!r} is not in the vocabulary of {size} words.", word=word, size=len(vocab))
+    raise KitError(f"{problem} {advice}")
 
 
 def context_ids(text: str, vocab: Sequence[str], context_size: int) -> Array:
@@ -42,7 +48,14 @@ def context_ids(text: str, vocab: Sequence[str], context_size: int) -> Array:
         words = typed
     ids = [[vocab.index(find_word(word, vocab))] for word in words]
     if len(ids) != context_size:
-        raise KitError(f"The model reads {context_size} words, but {' '.join(words)!r} has {len(words)}.")
+        raise KitError(
+            _(
+                "The model reads {size} words, but {text!r} has {count}.",
+                size=context_size,
+                text=" ".join(words),
+                count=len(words),
+            )
+        )
     return np.array(ids)
 
 
@@ -51,9 +64,7 @@ def example_words(preferred: list[str], vocab: Sequence[str]) -> list[str]:
 
     The others come from its start, where `nnlm data build` puts the most frequent words.
     """
-    return _examples(
-        preferred, lambda word: find_word(word, vocab), lambda: sorted(vocab, key=_is_mark), "words"
-    )
+    return _examples(preferred, lambda word: find_word(word, vocab), lambda: sorted(vocab, key=_is_mark))
 
 
 def example_contexts(preferred: list[str], data: Dataset) -> list[str]:
@@ -67,11 +78,11 @@ def example_contexts(preferred: list[str], data: Dataset) -> list[str]:
         contexts = [[data.vocab[i - 1] for i in ids] for ids, _ in counts.most_common()]
         return map(" ".join, sorted(contexts, key=lambda words: any(map(_is_mark, words))))
 
-    return _examples(preferred, spell, frequent, "contexts")
+    return _examples(preferred, spell, frequent)
 
 
 def _examples(
-    preferred: list[str], spell: Callable[[str], str], others: Callable[[], Iterable[str]], kind: str
+    preferred: list[str], spell: Callable[[str], str], others: Callable[[], Iterable[str]]
 ) -> list[str]:
     chosen, lacking = {}, []
     for example in dict.fromkeys(preferred):
@@ -83,9 +94,14 @@ def _examples(
         pool = list(others())
         unused = [other for other in pool if other not in chosen.values()]
         chosen.update(zip(lacking, itertools.chain(unused, itertools.cycle(pool)), strict=False))
-        swaps = ", ".join(f"{chosen[example]!r} for {example!r}" for example in lacking[:3])
-        more = f" and {len(lacking) - 3} more" if len(lacking) > 3 else ""
-        print(f"This data lacks some of the example {kind}, so others stand in: {swaps}{more}.")
+        swaps = ", ".join(_("{new!r} for {old!r}", new=chosen[each], old=each) for each in lacking[:3])
+        print(
+            _(
+                "This data lacks {count} of the examples, so others are used, such as {swaps}.",
+                count=len(lacking),
+                swaps=swaps,
+            )
+        )
     return [chosen[example] for example in preferred]
 
 

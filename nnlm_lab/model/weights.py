@@ -8,6 +8,7 @@ import numpy as np
 from nnlm_lab.arrays import Params
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import MODEL_FILE, data_folder
+from nnlm_lab.language import _
 from nnlm_lab.model.matfile import as_matrix, as_words, read_struct, write_struct
 from nnlm_lab.model.settings import ACTIVATIONS, Settings
 
@@ -30,7 +31,7 @@ class Model:
 
     def __post_init__(self) -> None:
         if self.activation not in ACTIVATIONS:
-            raise KitError(f"The activation must be {' or '.join(ACTIVATIONS)}, not {self.activation!r}.")
+            raise KitError(_("The activation must be logistic or tanh, not {name!r}.", name=self.activation))
 
     @property
     def context_size(self) -> int:
@@ -79,13 +80,14 @@ def load_model(path: str | Path | None = None) -> Model:
     return Model(params, vocab, activation)
 
 
-def save_model(path: str | Path, model: Model) -> None:
+def save_model(path: str | Path, model: Model, **notes: str) -> None:
     """Save as the original does: a struct `model` with the weights, as doubles, and `vocab`.
 
     Any network but the original's also gets the fields `activation` and `format_version`.
+    `notes` are more fields, of text.
     """
     weights = {name: np.asarray(values, dtype=float) for name, values in model.params.items()}
-    fields: dict[str, object] = {**weights, "vocab": list(model.vocab)}
+    fields: dict[str, object] = {**weights, "vocab": list(model.vocab), **notes}
     if not is_original(model.params, model.activation):
         fields |= {"activation": model.activation, "format_version": float(FORMAT_VERSION)}
     write_struct(Path(path), "model", fields)
@@ -95,7 +97,9 @@ def _require_known_format(path: Path) -> None:
     """Asked before anything else, since a newer format need not have today's fields."""
     for name, version in read_struct(path, "model", [], ["format_version"]).items():
         if (as_matrix(version, path, name) > FORMAT_VERSION).any():
-            raise KitError(f"{path} was saved by a newer version of the kit. Upgrade the kit to load it.")
+            raise KitError(
+                _("{path} was saved by a newer version of the kit. Upgrade the kit to load it.", path=path)
+            )
 
 
 def _shapes(vocab: int, context: int, embedding: int, hidden: int) -> dict[str, tuple[int, int]]:
@@ -110,6 +114,11 @@ def _require_shapes(params: Params, vocab_size: int, path: Path) -> None:
     for name, values in params.items():
         if values.shape != expected[name]:
             raise KitError(
-                f"{path}: {name} has shape {values.shape}, but vocab and the other arrays "
-                f"call for {expected[name]}."
+                _(
+                    "{path}: {name} has shape {shape}, but vocab and the other arrays call for {expected}.",
+                    path=path,
+                    name=name,
+                    shape=values.shape,
+                    expected=expected[name],
+                )
             )

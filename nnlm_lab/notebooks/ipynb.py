@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nnlm_lab.errors import KitError
+from nnlm_lab.language import N_, _
 from nnlm_lab.notebooks.notices import Notice
 
 MAX_BYTES = 100_000_000
@@ -15,12 +16,12 @@ _HEAVY_BYTES = 20_000_000
 
 _DECODER = json.JSONDecoder(strict=False)
 _SIGNS = {
-    r"\A\s*\Z": "is empty",
-    r"\APK\x03\x04": "is a zip archive, not a notebook",
-    r"\A%PDF": "is a PDF, not a notebook. The .ipynb file itself is needed",
-    r"\A\s*<[!a-zA-Z?]": "is a web page, not a notebook. The .ipynb file itself is needed",
-    r"(?m)^<{7} ": "holds an unresolved git merge conflict",
-    r"\A\s*[^\s{]": "is not a notebook",
+    r"\A\s*\Z": N_("{file} is empty."),
+    r"\APK\x03\x04": N_("{file} is a zip archive, not a notebook."),
+    r"\A%PDF": N_("{file} is a PDF, not a notebook. The .ipynb file itself is needed."),
+    r"\A\s*<[!a-zA-Z?]": N_("{file} is a web page, not a notebook. The .ipynb file itself is needed."),
+    r"(?m)^<{7} ": N_("{file} holds an unresolved git merge conflict."),
+    r"\A\s*[^\s{]": N_("{file} is not a notebook."),
 }
 
 
@@ -69,7 +70,13 @@ def read_limited(path: Path) -> bytes:
 def read_notebook(content: bytes, label: str) -> Notebook:
     """Read a notebook that messages will call `label`. If it cannot be read, KitError gives the reason."""
     if len(content) > MAX_BYTES:
-        raise KitError(f"{label} is larger than {MAX_BYTES // 10**6} MB. Clear its outputs and save it.")
+        raise KitError(
+            _(
+                "{file} is larger than {size} MB. Clear its outputs and save it.",
+                file=label,
+                size=MAX_BYTES // 10**6,
+            )
+        )
     encoding = json.detect_encoding(content)
     text = content.decode(encoding, "replace")
     repairs = [] if encoding == "utf-8" else [Notice("encoding", label)]
@@ -82,9 +89,11 @@ def read_notebook(content: bytes, label: str) -> Notebook:
         repairs.append(Notice("cut_short", label))
     cells = stored.get("cells")
     if not isinstance(cells, list) or not all(isinstance(cell, dict) for cell in cells):
-        raise KitError(f"{label} is not a Jupyter notebook of format 4: it has no list of cells.")
+        raise KitError(
+            _("{file} is not a Jupyter notebook of format 4: it has no list of cells.", file=label)
+        )
     if len(cells) > MAX_CELLS:
-        raise KitError(f"{label} has more than {MAX_CELLS:,} cells.")
+        raise KitError(_("{file} has more than {count:,} cells.", file=label, count=MAX_CELLS))
     return Notebook([_cell(cell, label) for cell in cells], _mapping(stored.get("metadata")), repairs)
 
 
@@ -104,16 +113,23 @@ def _whole_cell_list(text: str, label: str, error: Exception) -> Any:
             pass
     for sign, reason in _SIGNS.items():
         if re.search(sign, text):
-            raise KitError(f"{label} {reason}.")
-    place = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-    raise KitError(f"{label} is cut short or damaged{place}, so answers may be missing from it.")
+            raise KitError(_(reason, file=label))
+    if isinstance(error, json.JSONDecodeError):
+        raise KitError(
+            _(
+                "{file} is cut short or damaged at line {line}, so answers may be missing from it.",
+                file=label,
+                line=error.lineno,
+            )
+        )
+    raise KitError(_("{file} is cut short or damaged, so answers may be missing from it.", file=label))
 
 
 def _cell(stored: dict[str, Any], label: str) -> Cell:
     source = stored.get("source") or ""
     lines = source if isinstance(source, list) else [source]
     if not all(isinstance(line, str) for line in lines):
-        raise KitError(f"{label} is damaged: the source of a cell is not text.")
+        raise KitError(_("{file} is damaged: the source of a cell is not text.", file=label))
     # JSON can spell half of a surrogate pair, which Python can neither compile nor save.
     text = re.sub(r"\r\n?", "\n", "".join(lines)).encode("utf-8", "replace").decode()
     return Cell(str(stored.get("cell_type", "code")), text, _mapping(stored.get("metadata")), stored)

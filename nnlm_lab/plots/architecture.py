@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.patches import Rectangle
 
+from nnlm_lab.language import N_, _
 from nnlm_lab.plots.fonts import use_font_for
 from nnlm_lab.plots.style import BLUE, COLOURS, GREY, RED, new_figure, show
 
@@ -38,6 +39,12 @@ _BACKWARD = (
         "gradients of hid_to_output_weights, output_bias",
     ),
 )
+_FORWARD_ALT = N_(
+    "The network. States flow up from the words {words!r}, through embedding, hidden and softmax layers."
+)
+_BACKWARD_ALT = N_(
+    "The network. Derivatives flow down through the softmax, hidden and embedding layers to {words!r}."
+)
 
 
 def architecture(context: str, *, backward: bool = False) -> None:
@@ -61,8 +68,7 @@ def architecture(context: str, *, backward: bool = False) -> None:
         axes.text(_WIDTH + 0.3, bottom + _BOX / 2, name, va="center", family="monospace", weight="bold")
     for bottom, name in zip(_LEVELS, steps, strict=False):
         axes.text(_WIDTH + 0.3, bottom + 1.1, name, va="center", color=RED if backward else BLUE)
-    way = "Derivatives flow down to" if backward else "States flow up from"
-    show(figure, f"The network. {way} the words {context!r}, through embedding, hidden and softmax layers.")
+    show(figure, _(_BACKWARD_ALT if backward else _FORWARD_ALT, words=context))
 
 
 def _box(axes: Any, left: float, level: int, width: float, label: str, colour: str) -> None:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from nnlm_lab.arrays import Array
+from nnlm_lab.language import _
 from nnlm_lab.model.comparison import Comparison
-from nnlm_lab.model.training import History
+from nnlm_lab.model.history import History
 from nnlm_lab.plots.style import BLUE, GREEN, GREY, ORANGE, new_figure, show
 
 _COLOURS = {"kneser_ney": ORANGE, "network": BLUE, "mixture": GREEN}
@@ -19,7 +20,7 @@ def plot_unit(z: Array, state: Array, slope: Array) -> None:
     axes.plot(z.ravel(), slope.ravel(), "--", label="slope dh/dz")
     axes.set(xlabel="input z", ylabel="value")
     axes.legend(frameon=False)
-    show(figure, "A unit's state rises in an S from -1 to 1. Its slope is a bump that peaks at z = 0.")
+    show(figure, _("A unit's state rises in an S from -1 to 1. Its slope is highest at z = 0."))
 
 
 def plot_race(history: History, rival_loss: float) -> None:
@@ -31,7 +32,13 @@ def plot_race(history: History, rival_loss: float) -> None:
     axes.axhline(rival_loss, color=ORANGE, linestyle="--", label="Kneser-Ney, validation")
     axes.set(xlabel="epochs", ylabel=_LOSS)
     axes.legend(frameon=False)
-    show(figure, f"The network's losses during training, and a level line at Kneser-Ney's {rival_loss:.2f}.")
+    show(
+        figure,
+        _(
+            "The network's losses during training, and a level line at Kneser-Ney's {loss:.2f}.",
+            loss=rival_loss,
+        ),
+    )
 
 
 def plot_comparison(comparison: Comparison) -> None:
@@ -53,6 +60,9 @@ def plot_comparison(comparison: Comparison) -> None:
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     show(
         figure,
-        f"Left: the mixture's validation loss against its weight, lowest at {weight:.2f}. "
-        "Right: bars of each model's test loss on n-grams seen in training, and on unseen ones.",
+        _(
+            "Left: the mixture's validation loss against its weight, lowest at {weight:.2f}. "
+            "Right: bars of each model's test loss on n-grams seen in training, and on unseen ones.",
+            weight=weight,
+        ),
     )

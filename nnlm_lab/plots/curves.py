@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from nnlm_lab.arrays import Array
-from nnlm_lab.model.training import History
+from nnlm_lab.language import _
+from nnlm_lab.model.history import History
 from nnlm_lab.plots.fonts import use_font_for
 from nnlm_lab.plots.style import BLUE, ORANGE, new_figure, show
 
@@ -20,13 +21,13 @@ def curves(x: Array, lines: Mapping[str, Array], *, xlabel: str, ylabel: str, ti
     axes.set(xlabel=xlabel, ylabel=ylabel, title=title)
     axes.grid(alpha=0.25)
     axes.legend(frameon=False)
-    show(figure, f"{title}: {' and '.join(lines)}, against {xlabel}.")
+    show(figure, _("{title}: {lines}, against {axis}.", title=title, lines=", ".join(lines), axis=xlabel))
 
 
 def loss_curves(history: History) -> None:
     """The training and validation losses of a run."""
     if not history.valid_curve:
-        print("The run was too short for a curve.")
+        print(_("There is no loss curve: the run was too short, or its model was saved without one."))
         return
     figure, axes = new_figure(7, 3.5)
     axes.plot(*np.transpose(history.train_curve), color=BLUE, label="training")
@@ -37,8 +38,15 @@ def loss_curves(history: History) -> None:
     (epochs, last), (best_at, best) = history.valid_curve[-1], min(history.valid_curve, key=lambda p: p[1])
     show(
         figure,
-        f"After {epochs:.3g} epochs the loss is {history.train_curve[-1][1]:.2f} in training and {last:.2f} "
-        f"on validation. Validation is lowest after {best_at:.3g} epochs, at {best:.2f}.",
+        _(
+            "After {epochs:.3g} epochs the loss is {training:.2f} in training and {last:.2f} "
+            "on validation. Validation is lowest after {best_at:.3g} epochs, at {best:.2f}.",
+            epochs=epochs,
+            training=history.train_curve[-1][1],
+            last=last,
+            best_at=best_at,
+            best=best,
+        ),
     )
 
 
@@ -54,13 +62,13 @@ def momentum_paths(loss: Callable[[Array, Array], Array], paths: Mapping[str, Ar
         axes.plot(0, 0, "*", color=ORANGE, markersize=14, markeredgecolor="black")
         axes.set(title=f"{label}: loss {loss(*path[-1]):.3f}", xlabel="weight 1")
     np.ravel(panels)[0].set_ylabel("weight 2")
-    ends = "; ".join(f"{label} ends at a loss of {loss(*path[-1]):.3f}" for label, path in paths.items())
-    show(figure, f"Paths down a narrow valley towards its lowest point, a star: {ends}.")
+    ends = (_("With {name}, the last loss is {loss:.3f}.", name=n, loss=loss(*paths[n][-1])) for n in paths)
+    show(figure, " ".join([_("Paths down a narrow valley towards its lowest point, a star."), *ends]))
 
 
 def predictions(rankings: Mapping[str, Sequence[tuple[str, float]]]) -> None:
     """For each context, its (word, probability) pairs as bars."""
-    use_font_for([*rankings, *(word for ranking in rankings.values() for word, _ in ranking)])
+    use_font_for([*rankings, *(word for ranking in rankings.values() for word, _share in ranking)])
     figure, panels = new_figure(3.1 * len(rankings), 2.6, len(rankings), sharex=True)
     for axes, (context, ranking) in zip(np.ravel(panels), rankings.items(), strict=True):
         words, shares = zip(*ranking, strict=True)
@@ -69,5 +77,5 @@ def predictions(rankings: Mapping[str, Sequence[tuple[str, float]]]) -> None:
         axes.set_title(f"{context} …", parse_math=False)
         axes.set(xlabel="probability", xlim=(0, 1.15), xticks=(0, 0.5, 1))
         axes.invert_yaxis()
-    best = "; ".join(f"after {context!r}, {ranking[0][0]!r}" for context, ranking in rankings.items())
-    show(figure, f"The likeliest next words: {best}.")
+    best = "; ".join(_("after {context!r}, {word!r}", context=c, word=rankings[c][0][0]) for c in rankings)
+    show(figure, _("The likeliest next words: {words}.", words=best))

@@ -13,8 +13,8 @@ from matplotlib.ticker import ScalarFormatter
 from nnlm_lab.display import show as tell
 from nnlm_lab.errors import KitError
 from nnlm_lab.language import _
+from nnlm_lab.model.history import History
 from nnlm_lab.model.settings import Settings
-from nnlm_lab.model.training import History
 from nnlm_lab.plots.fonts import use_font_for
 from nnlm_lab.plots.style import BLUE, COLOURS, GREY, ORANGE, RED, SKY, new_figure, show
 from nnlm_lab.quiz.experiment_log import SPLITS, Curve, ExperimentLog, Split, load_record
@@ -46,7 +46,13 @@ def _says_what_is_missing(draw: Callable[_Arguments, None]) -> Callable[_Argumen
 def recorded(name: str) -> None:
     """Plot and list one experiment: "defaults", "extreme rates", "rates", "sizes" or "momenta"."""
     if name not in COMPARISONS:
-        raise KitError(f"There is no experiment {name!r}. Choose from: {', '.join(map(repr, COMPARISONS))}.")
+        raise KitError(
+            _(
+                "There is no experiment {name!r}. Choose from: {names}.",
+                name=name,
+                names=", ".join(map(repr, COMPARISONS)),
+            )
+        )
     record = load_record()
     figure, panels = new_figure(9, 3.3, columns=2, sharey=True)
     for panel, split in zip(panels, SPLITS, strict=True):
@@ -54,7 +60,11 @@ def recorded(name: str) -> None:
         panel.set_title(split)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     show(
-        figure, f"Training and validation loss over time for: {'; '.join(COMPARISONS[name].labels.values())}."
+        figure,
+        _(
+            "Training and validation loss over time for: {runs}.",
+            runs="; ".join(COMPARISONS[name].labels.values()),
+        ),
     )
     table = comparison_table(record, name)
     display({"text/markdown": table, "text/plain": table}, raw=True)
@@ -64,7 +74,7 @@ def recorded(name: str) -> None:
 def compare(settings: Settings, history: History) -> None:
     """Plot your own run over the recorded run with the same settings, or else over that of the defaults."""
     if not history.epoch_train:
-        raise KitError("That run did not finish one epoch, so there are no losses to compare.")
+        raise KitError(_("That run did not finish one epoch, so there are no losses to compare."))
     training, validation = as_loss(history.epoch_train[-1]), as_loss(history.epoch_valid[-1])
     print(
         _(
@@ -87,17 +97,18 @@ def compare(settings: Settings, history: History) -> None:
         _draw_curve(axes, curve, f"recorded: {name}", color=ORANGE, linestyle="--")
     finally:
         axes.legend(frameon=False)
-        show(figure, "The training loss of your run over time, beside that of a recorded run.")
+        show(figure, _("The training loss of your run over time, beside that of a recorded run."))
 
 
 @_says_what_is_missing
 def words() -> None:
     """Name the words that the quiz asks about. They depend on the data."""
     geometry = load_record().geometries[0]
-    print(f'The word:           "{geometry.probe}"')
-    for label, pair in (("The rare pair:    ", geometry.rare), ("The commoner pair:", geometry.twins)):
-        seen = (f'"{word}" (seen {count:,}×)' for word, count in zip(pair.words, pair.counts, strict=True))
-        print(f"{label}  {' and '.join(seen)}")
+    print(_('The word: "{word}"', word=geometry.probe))
+    for label, pair in ((_("The rare pair:"), geometry.rare), (_("The commoner pair:"), geometry.twins)):
+        print(label)
+        for word, count in zip(pair.words, pair.counts, strict=True):
+            print(" ", _('"{word}" (seen {count:,}×)', word=word, count=count))
 
 
 @_says_what_is_missing
@@ -112,7 +123,10 @@ def neighbours() -> None:
     axes.set_xlabel(f'distance from "{geometry.probe}"', parse_math=False)
     axes.set(ylabel="word", ylim=(len(near) - 0.4, -0.6))
     axes.margins(x=0.1)
-    show(figure, f'The words nearest to "{geometry.probe}", nearest first: {" ".join(near)}')
+    show(
+        figure,
+        _('The words nearest to "{word}", nearest first: {words}', word=geometry.probe, words=" ".join(near)),
+    )
 
 
 @_says_what_is_missing
@@ -129,7 +143,7 @@ def travel() -> None:
     axes.set(xscale="log", xlabel="times seen in a training context", ylabel="distance moved from its start")
     for text in axes.legend(frameon=False).get_texts():
         text.set_parse_math(False)
-    show(figure, "How far words moved in training, against how often they were seen.")
+    show(figure, _("How far words moved in training, against how often they were seen."))
     print(pair_facts(geometry, geometry.rare, geometry.twins))
 
 

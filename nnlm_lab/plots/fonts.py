@@ -10,6 +10,8 @@ import matplotlib
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
+from nnlm_lab.language import _
+
 # The plain Chinese fonts of Linux, Windows and macOS, by file name. Any other font is tried after them.
 _PREFERRED = re.compile(r"NotoSans(CJK|SC).*Regular|msyh\.|simhei|Hiragino Sans GB|Arial Unicode", re.I)
 _PLACEHOLDERS = re.compile(r"Last ?Resort", re.I)  # These draw a box for every character.
@@ -28,9 +30,12 @@ def use_font_for(words: Iterable[str]) -> None:
     warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not support")
     if not _reported:
         print(
-            f"No installed font has {' '.join(sorted(missing)[:5])}, so plots show boxes in their place. "
-            "Install one that does (for Chinese: Noto Sans CJK, `apt install fonts-noto-cjk` on Linux "
-            "and Colab), then restart the kernel."
+            _(
+                "No installed font has {characters}, so plots show boxes in their place. "
+                "Install one that does (for Chinese: Noto Sans CJK, `apt install fonts-noto-cjk` on Linux "
+                "and Colab), then restart the kernel.",
+                characters=" ".join(sorted(missing)[:5]),
+            )
         )
     _reported.update(missing)
 

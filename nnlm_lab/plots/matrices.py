@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.patches import Rectangle
 
 from nnlm_lab.arrays import Array
+from nnlm_lab.language import _
 from nnlm_lab.plots.fonts import use_font_for
 from nnlm_lab.plots.style import BLUE, ORANGE, new_figure, show
 
@@ -35,7 +36,14 @@ def product(left: Array, right: Array, *, titles: Sequence[str], labels: Sequenc
         axes.set_title(title, size=11)
         axes.spines[:].set_visible(True)
     show(
-        figure, f"A matrix product: {titles[0]} times {titles[1]} gives {titles[2]}: {matrices[2].tolist()}."
+        figure,
+        _(
+            "A matrix product: {left} times {right} gives {result}: {values}.",
+            left=titles[0],
+            right=titles[1],
+            result=titles[2],
+            values=matrices[2].tolist(),
+        ),
     )
 
 
@@ -52,7 +60,15 @@ def error_bars(derivative: Array, vocab: Sequence[str], context: str) -> None:
     axes.set_title(f"{context} …", parse_math=False)
     axes.set(xlabel="next word", ylabel="dE/dz")
     axes.margins(y=0.15)
-    show(figure, f"After {context!r}, {words[0]!r} has the largest derivative, {values[0]:.2f}.")
+    show(
+        figure,
+        _(
+            "After {context!r}, {word!r} has the largest derivative, {value:.2f}.",
+            context=context,
+            word=words[0],
+            value=values[0],
+        ),
+    )
 
 
 def derivative_blocks(deriv: Array, input_batch: Array, word_id: int, vocab: Sequence[str]) -> None:
@@ -72,7 +88,15 @@ def derivative_blocks(deriv: Array, input_batch: Array, word_id: int, vocab: Seq
     panels[0].set_title(f'One block per slot. The outlined columns belong to "{word}".', parse_math=False)
     panels[-1].set_xlabel("case")
     figure.colorbar(image, ax=panels, label="derivative", shrink=0.7)
-    show(figure, f"The derivative cut into {len(panels)} blocks of {size} rows, with {word!r} outlined.")
+    show(
+        figure,
+        _(
+            "The derivative cut into {count} blocks of {size} rows, with {word!r} outlined.",
+            count=len(panels),
+            size=size,
+            word=word,
+        ),
+    )
 
 
 def repeated_word(
@@ -95,7 +119,14 @@ def repeated_word(
     below.set_yticks([0], [f"= row {word_id} of the gradient"])
     below.set_xlabel("feature")
     figure.colorbar(image, ax=[above, below], label="derivative")
-    show(figure, f"{len(places)} strips, one for each occurrence of {word!r}, and below them their sum.")
+    show(
+        figure,
+        _(
+            "{count} strips, one for each occurrence of {word!r}, and below them their sum.",
+            count=len(places),
+            word=word,
+        ),
+    )
 
 
 def _heat(axes: Any, values: Array, limit: float, **options: Any) -> Any:

@@ -4,6 +4,7 @@ import html
 from collections.abc import Callable, Sequence
 
 from nnlm_lab.errors import KitError
+from nnlm_lab.language import _
 from nnlm_lab.plots.style import BLUE
 
 
@@ -12,10 +13,10 @@ def prediction_box(predict: Callable[[str], Sequence[tuple[str, float]]], contex
     import ipywidgets
     from IPython.display import display
 
-    box = ipywidgets.Text(context, description="Context")
+    box = ipywidgets.Text(context, description=_("Context"))
     result = ipywidgets.HTML()
 
-    def update(_: object = None) -> None:
+    def update(change: object = None) -> None:
         try:
             result.value = f"<table>{''.join(_bar(*pair) for pair in predict(box.value))}</table>"
         except KitError as error:
@@ -25,7 +26,7 @@ def prediction_box(predict: Callable[[str], Sequence[tuple[str, float]]], contex
     update()
     # The plain text is for readers without a running kernel, as on GitHub.
     ranking = ", ".join(f"{word} {share:.2f}" for word, share in predict(context))
-    still = f"In a running notebook, this is a box to type in.\n{context} … {ranking}"
+    still = _("In a running notebook, this is a box to type in.") + f"\n{context} … {ranking}"
     # Written out, as ipywidgets 7 (on Colab) has no call that returns a widget's output.
     view = {"version_major": 2, "version_minor": 0, "model_id": ipywidgets.VBox([box, result]).model_id}
     display({"application/vnd.jupyter.widget-view+json": view, "text/plain": still}, raw=True)

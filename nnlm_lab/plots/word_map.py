@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from nnlm_lab.arrays import Array
+from nnlm_lab.language import _
 from nnlm_lab.plots.fonts import use_font_for
 from nnlm_lab.plots.style import BLUE, GREEN, PURPLE, RED, new_figure, show
 
@@ -33,14 +34,22 @@ def word_map(table: Array, vocab: Sequence[str], title: str, groups: Mapping[str
             colour, shape = marks[word]
             frame = {"boxstyle": f"{shape},pad=0.15", "facecolor": (colour, 0.25), "edgecolor": colour}
         axes.text(x, y, word, size=_FONT_POINTS, ha="center", va="center", bbox=frame, parse_math=False)
-    for name, (colour, _) in zip(groups, _MARKS, strict=False):
+    for name, (colour, _shape) in zip(groups, _MARKS, strict=False):
         axes.plot([], "s", color=colour, label=name)
     if groups:
         figure.legend(loc="outside lower center", ncols=len(groups), frameon=False)
     low, high = places.min(axis=0) - (0.4, 0.15), places.max(axis=0) + (0.4, 0.15)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xticks=[], yticks=[], title=title)
     axes.set(xlabel="t-SNE axis 1 (no unit)", ylabel="t-SNE axis 2 (no unit)")
-    show(figure, f"{title}: a map of {len(words)} words, on which these are marked: {', '.join(groups)}.")
+    show(
+        figure,
+        _(
+            "{title}: a map of {count} words, on which these are marked: {groups}.",
+            title=title,
+            count=len(words),
+            groups=", ".join(groups),
+        ),
+    )
 
 
 def _apart(places: Array, words: list[str]) -> Array:
@@ -49,7 +58,7 @@ def _apart(places: Array, words: list[str]) -> Array:
 
     ems = np.array([sum(0.62 if letter < "\u2e80" else 1.05 for letter in word) + 0.7 for word in words])
     boxes = np.column_stack([ems, np.full(len(words), 1.6)]) * _FONT_POINTS / 72
-    for _ in range(300):
+    for _step in range(300):
         one, other = KDTree(places / boxes.max(axis=0)).query_pairs(1, p=np.inf, output_type="ndarray").T
         offsets = places[one] - places[other]
         overlap = ((boxes[one] + boxes[other]) / 2 - np.abs(offsets)).min(axis=1)

@@ -120,7 +120,7 @@ def test_the_backward_pass(data):
     assert len(times := numbers("weights into", shown)[1::2]) == 3 and min(times) > 15
     assert numbers("a step against", shown) < numbers("as it is", shown) < numbers("a step along", shown)
 
-    says("3_backward", "Could and should will move in much the same direction, and so will his and their")
+    says("3_backward", "Could and should will move in similar directions, and so will his and their")
     cosines = np.reshape(numbers("(?:could|should|his|their) ", shown), (4, 4))
     assert min(cosines[0, 1], cosines[2, 3]) > 0.7 and abs(cosines[:2, 2:]).max() < 0.3
 
@@ -167,7 +167,7 @@ def test_the_neighbours():
     shown = says("5_exploring", "The first three pairs", "stay much closer than the last two")
     before, after = np.reshape(numbers(r"\w+ – ", shown), (5, 2)).T
     assert np.ptp(before) < 0.05 and 1.5 * after[:3].max() < after[3:].min()
-    near = dict(re.findall(r"^(\w+) +\S+ from the origin(.*)", shown, re.M))
+    near = dict(re.findall(r"^(\w+) is \S+ from the origin.*\n(.*)", shown, re.M))
     says("5_exploring", "verbs (can, should)", "possessives (her, its)", "prepositions (within, under)")
     for word, others in {"could": "can should", "his": "her its", "in": "within under"}.items():
         assert set(others.split()) <= set(near[word].split())

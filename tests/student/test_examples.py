@@ -8,6 +8,7 @@ import pytest
 
 import nnlm_lab
 import nnlm_ref
+from kernels import kernel_for
 from nnlm_lab import example, plots
 from nnlm_lab.checker.comparing import same
 from nnlm_lab.checker.exam import syllabus
@@ -166,3 +167,12 @@ def test_an_example_may_be_changed_freely_and_needs_a_real_name():
     assert z.any() and expected.max() <= 1
     with pytest.raises(KitError, match="Did you mean softmax"):
         example("softmx")
+
+
+@pytest.mark.slow
+def test_in_a_new_kernel_a_cell_names_the_cell_that_it_needs(folder):
+    with kernel_for(folder / "4_training.ipynb") as run:
+        run("from nnlm_lab import check")
+        assert re.search(r"needs `try_out`.*\n  def try_out", run("try_out(hidden_size=10)"))
+        assert "import numpy as np" in run("def f():\n    return np.ones(2)\n\nf()")
+        assert run("print(tyr_out)") == run("def f():\n    return delta\n\nf()") == "NameError"

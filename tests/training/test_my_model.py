@@ -54,6 +54,39 @@ def test_an_interrupted_first_run_is_kept_but_not_taken_for_finished(notebook):
     assert load_model("my_model_unfinished.mat").params["output_bias"].any() and my_model() is None
 
 
+def test_an_interrupted_run_goes_on_to_the_same_weights_and_curve(notebook, capsys):
+    cell, steps = TRAINING.replace("epochs=10", "epochs=3, batch_size=1, hidden_size=4"), []
+
+    def counted(step, *arguments, **options):
+        def half_done(*batch):
+            steps.append(step(*batch))
+            if len(steps) == 150:
+                raise KeyboardInterrupt
+            return steps[-1]
+
+        return train(half_done, *arguments, **options)
+
+    whole = run_cells(cell, names=notebook)["model"]
+    SAVED.unlink()
+    notebook["train"] = counted
+    run_cells(cell, "say_if_unfinished(model)", names=notebook)
+    assert "uses your unfinished model" in capsys.readouterr().out and not SAVED.exists()
+    resumed = run_cells(cell, "say_if_unfinished(model)", names=notebook)["model"]
+    out, err = capsys.readouterr()
+    assert "goes on" in err and "unfinished model" not in out and len(steps) <= 350
+    assert resumed.history.train_curve == whole.history.train_curve
+    assert all((resumed.params[name] == whole.params[name]).all() for name in whole.params)
+    assert not list(Path(".unfinished_runs").iterdir())
+
+
+def test_the_loss_curve_is_there_on_the_next_day(notebook, capsys):
+    curve = run_cells(TRAINING, names=notebook).pop("history").valid_curve
+    capsys.readouterr()
+    notebook["train"] = None
+    assert run_cells(TRAINING, names=notebook)["history"].valid_curve == curve
+    assert "After 10 epochs the loss is" in capsys.readouterr().out
+
+
 def test_a_model_that_the_notebook_cannot_use_is_passed_over(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     SAVED.write_bytes(b"cut short")
@@ -66,7 +99,7 @@ def test_try_out_follows_a_corrected_blank(notebook, capsys):
     run_cells(WRONG, "try_out(hidden_size=2)", names=notebook)
     assert capsys.readouterr().out.endswith("○ This cell waits for logistic (not right yet).\n")
     run_cells(RIGHT, "try_out(hidden_size=2)", names=notebook)
-    assert "After 1 epoch" in capsys.readouterr().out
+    assert "After epoch 1" in capsys.readouterr().out
 
 
 def test_try_out_refuses_what_it_cannot_honour(notebook):

@@ -1,11 +1,16 @@
 import itertools
 import math
+import os
+import re
 import sys
+import time
 
 import nbformat
 import numpy as np
+import psutil
 import pytest
 from nbclient import NotebookClient
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from nnlm_lab.model.training import mean_loss, train
 
@@ -82,3 +87,42 @@ def test_a_notebook_shows_the_running_loss_and_saves_one_line():
     assert any("epoch 1/40" in text and "running loss 1.000" in text for text in shown)
     [bar] = notebook.cells[0].outputs  # Nothing goes to stderr, which is shown in red.
     assert bar.data["text/plain"].startswith("epoch 40/40 100%")
+
+
+def test_a_slow_function_is_named_after_two_batches(capsys):
+    def affine():
+        time.sleep(0.2)
+
+    def step(*_):
+        if next(calls) == 2:
+            raise KeyboardInterrupt
+        affine()
+        return 1
+
+    calls = itertools.count()
+    train(step, [(0, 0)] * 10_000, lambda: 0.5, epochs=10, vocab_size=9)
+    assert re.search(r"will take about \d+ hours.\n  `affine` takes \d+%", capsys.readouterr().err)
+
+
+def test_a_print_at_every_batch_does_not_flood(capsys):
+    def step(*_):
+        print("shape", (200, 100))
+        return 1
+
+    train(step, [(0, 0)] * 500, lambda: 0.5, epochs=3, vocab_size=9, after_epoch=lambda _: print("an epoch"))
+    out, err = capsys.readouterr()
+    assert out.count("shape (200, 100)\n") == 20 and out.count("the rest is hidden") == 1
+    assert out.count("an epoch") == 3 and "epoch 3/3 100%" in err
+
+
+@pytest.mark.parametrize(("busy", "allowed", "threads"), [(0, 2, 2), (100, 2, 1), (0, 1, 1)])
+def test_blas_gets_the_free_cores_and_no_more_than_the_user_allows(monkeypatch, busy, allowed, threads):
+    def in_use(*_):
+        return max(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
+
+    monkeypatch.setattr(psutil, "cpu_percent", lambda percpu: [0, busy])
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+    monkeypatch.setattr(time, "process_time", lambda: 0.0)
+    with threadpool_limits(allowed, "blas"):
+        assert train(in_use, [(0, 0)], in_use, epochs=1, vocab_size=9).epoch_train == [threads]
+        assert in_use() == allowed

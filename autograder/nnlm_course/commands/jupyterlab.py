@@ -24,6 +24,13 @@ _WITHOUT_NBGRADER = {
         }
     },
 }
+# So that even the first cell that is run in a new kernel gets advice in place of a NameError.
+_STARTUP = """
+try:
+    __import__("nnlm_lab")
+except Exception:  # The notebook's own import will say what is wrong.
+    pass
+"""
 
 
 def register(commands: Commands) -> None:
@@ -58,6 +65,8 @@ def open_lab(folder: Path, notebook: str = "", *, formgrader: bool = False) -> N
         if not formgrader:
             for name, content in _WITHOUT_NBGRADER.items():
                 write_atomically(Path(settings, name), json.dumps(content))
+            write_atomically(startup := Path(settings, "startup.py"), _STARTUP)
+            os.environ.setdefault("PYTHONSTARTUP", str(startup))
         _put_first("JUPYTER_PATH", settings)
         _put_first("JUPYTER_CONFIG_PATH", settings)
         _put_first("PATH", str(Path(sys.executable).parent))  # For `!nnlm` in a cell, and for the terminal.

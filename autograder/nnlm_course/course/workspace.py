@@ -94,7 +94,8 @@ def assemble(
     }
     for name, content in new.items():
         write_atomically(folder / name, solved[name] if solved else content)
-    replace_package(folder, files_under(Path(nnlm_lab.__file__).parent))
+    glossary = {"glossary.md": kit_path("docs/glossary.md").read_bytes()}
+    replace_package(folder, files_under(Path(nnlm_lab.__file__).parent) | glossary)
     if not (folder / DESCRIPTION).exists():
         write_atomically(folder / DESCRIPTION, assignment.description())
     files = data_files(data or kit_path("data"))

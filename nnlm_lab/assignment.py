@@ -38,7 +38,8 @@ class Assignment:
     `earlier_text` holds the `given_lines` of earlier releases. `others` holds the `signs` of each other
     assignment, whose notebooks a student may hand in by mistake. If the instructor has added exercises,
     `exercises` names all in teaching order, with the notebook and the visible exam of each added one.
-    `given` holds the source of each exercise that is given away.
+    `given` holds the source of each exercise that is given away, and `elsewhere` the notebook of each
+    one that is not asked for here.
     """
 
     name: str
@@ -47,6 +48,7 @@ class Assignment:
     others: dict[str, frozenset[str]] = field(default_factory=dict)
     exercises: dict[str, Any] = field(default_factory=dict)
     given: dict[str, str] = field(default_factory=dict)
+    elsewhere: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -69,7 +71,8 @@ class Assignment:
             }
             others = {name: frozenset(found) for name, found in stored["others"].items()}
             exercises, given = dict(stored.get("exercises", {})), dict(stored.get("given", {}))
-            return cls(stored["name"], notebooks, stored["earlier_text"], others, exercises, given)
+            elsewhere = dict(stored.get("elsewhere", {}))
+            return cls(stored["name"], notebooks, stored["earlier_text"], others, exercises, given, elsewhere)
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise KitError(f"{label} is damaged. Get it from the course's zip again.") from error
 
@@ -82,7 +85,9 @@ class Assignment:
         others = {name: sorted(found) for name, found in self.others.items()}
         earlier = {line: cell for line, cell in self.earlier_text.items() if self._own_text.get(line) != cell}
         stored = {"name": self.name, "notebooks": notebooks, "earlier_text": earlier, "others": others}
-        return json.dumps(stored | {"exercises": self.exercises, "given": self.given})
+        return json.dumps(
+            stored | {"exercises": self.exercises, "given": self.given, "elsewhere": self.elsewhere}
+        )
 
     def among(self, assignments: Iterable["Assignment"]) -> Self:
         """Told apart from these. A notebook that asks for all that one of ours does is as good as ours."""
@@ -139,6 +144,11 @@ class Assignment:
 
     def asked_in(self, stem: str, kind: Kind | None = None) -> set[str]:
         return {name for name, home in self.homes.items() if home == stem and kind in (None, _kind(name))}
+
+    @cached_property
+    def skipped(self) -> frozenset[str]:
+        """The source of each cell that is not run for the answers. A student's editor may lose its tag."""
+        return frozenset(c.source for each in self.notebooks.values() for c in each.cells if c.is_skipped)
 
     @property
     def graded_notebooks(self) -> list[str]:

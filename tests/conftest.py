@@ -8,7 +8,7 @@ import pytest
 
 import nnlm_course.formgrader  # noqa: F401  # It makes importing nbformat quick.
 from nnlm_course.cli import main
-from nnlm_course.runner import why_unconfined
+from nnlm_course.confinement import NotConfined, confinement
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -26,10 +26,12 @@ def pytest_cmdline_main(config):
 
 
 @pytest.fixture(scope="session")
-def bubblewrap():
-    """For tests that need confinement. Many containers have bubblewrap, but do not let it run."""
-    if reason := why_unconfined():
-        pytest.skip(reason)
+def confined():
+    """The confinement that grading would use here."""
+    try:
+        return confinement([])
+    except NotConfined as refusal:
+        pytest.skip(str(refusal))
 
 
 @pytest.fixture(scope="session")

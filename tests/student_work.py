@@ -1,13 +1,13 @@
 """What the tests of the student's side share."""
 
-import json
 import linecache
 
+from nnlm_course.exercises.catalogue import EXERCISES
 from nnlm_lab.answers import read_answers
-from nnlm_lab.answers.jobs import make_job
-from nnlm_lab.answers.running import run_job
 from nnlm_lab.checker.exam import stored_exam
-from nnlm_lab.checker.judging import judge
+from nnlm_lab.files import kit_path
+from nnlm_lab.run.verdicts import Runner
+from nnlm_lab.student.saved_work import own_worker
 from notebook_edits import save, solved
 
 NOTEBOOKS = ("1_data", "2_forward", "3_backward", "4_training", "5_exploring")
@@ -16,19 +16,18 @@ WRONG = "def logistic(z):\n    return 1 / (1 + np.exp(z))"
 BLANK = "def logistic(z):\n    # YOUR CODE HERE\n    raise NotImplementedError()"
 
 
+def verdicts(answers, names, pieces=None):
+    """On the visible cases. `pieces` are the sources of correct functions."""
+    runner = Runner(answers, own_worker(), kit_path("data"), list(EXERCISES), pieces or {}, pieces or {})
+    return runner.verdicts({name: stored_exam(name) for name in names})
+
+
 def verdict(answers, name, pieces=None):
-    """By the slice alone, in this process."""
-    exam = stored_exam(name)
-    job = make_job(
-        answers, [name], {piece: source for piece, source in (pieces or {}).items() if piece != name}
-    )
-    return judge(
-        exam, run_job(json.loads(json.dumps(job | {"name": name, "inputs": exam.inputs(), "seconds": 3})))
-    )
+    return verdicts(answers, [name], pieces)[name]
 
 
 def not_passed(answers):
-    return [name for name in answers.exercises if verdict(answers, name).status != "passed"]
+    return [name for name, each in verdicts(answers, answers.exercises).items() if each.status != "passed"]
 
 
 def read(notebook, folder, name="2_forward"):

@@ -1,14 +1,5 @@
-"""The one reader of answers, for the notebooks' calls, `nnlm check`, pytest and grading."""
+"""Which of a student's files count, and what in them is the student's. Nothing here runs their code."""
 
-import importlib
-from typing import Any
+from nnlm_lab.answers.reading import read_answers
 
-# Imported on first use: each student's process needs only `running`, and its start is most of grading's time.
-_HOMES = {"Answer": "combining", "Answers": "combining", "read_answers": "reading"}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+__all__ = ["read_answers"]

@@ -5,12 +5,10 @@ from collections import Counter
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from nnlm_lab.answers.choosing import Choice, choose
-from nnlm_lab.answers.document import Document, notebook_document, script_document
+from nnlm_lab.answers.code import CodeCell, Definition, notebook_code, script_code, the_definition
 from nnlm_lab.answers.finding import WorkFile
-from nnlm_lab.answers.slicing import Slicer
-from nnlm_lab.assignment import ANSWER_SUFFIX, Assignment
-from nnlm_lab.checker.exam import syllabus
+from nnlm_lab.answers.repairs import repaired
+from nnlm_lab.assignment import ANSWER_SUFFIX, QUIZ_PREFIX, Assignment
 from nnlm_lab.notebooks.ipynb import read_notebook
 from nnlm_lab.notebooks.signs import STUB, signs
 
@@ -24,24 +22,28 @@ class AnswerFile:
         self.file, self.label, self.assignment = file, file.label, assignment
         self.stem = PurePosixPath(file.label).stem
         self.notebook = None if file.is_script else read_notebook(file.content, file.label)
-        self.document: Document = (
-            notebook_document(self.notebook, file.label)
+        self.cells: list[CodeCell] = (
+            notebook_code(self.notebook, file.label, assignment.skipped)
             if self.notebook
-            else script_document(file.content, file.label)
+            else script_code(file.content, file.label)
         )
+        self.grade_ids = {cell.grade_id for cell in self.cells} - {""}
 
     @cached_property
-    def defined(self) -> dict[str, Choice]:
-        """The functions of the assignment that it has, in the order in which they stand."""
-        text = "\n".join([*(block.python for block in self.document.blocks), *self.document.grade_ids])
-        found = (choose(self.document, name) for name in self.assignment.homes if name in text)
-        return {each.name: each for each in sorted(filter(None, found), key=lambda c: c.winner.position)}
+    def defined(self) -> dict[str, Definition]:
+        """The functions of the assignment that it has."""
+        names = {
+            name for cell in self.cells for name in (*cell.names, cell.grade_id.removesuffix(ANSWER_SUFFIX))
+        }
+        found = {name: the_definition(self.cells, name) for name in self.assignment.homes if name in names}
+        return {name: each for name, each in found.items() if each}
 
     @cached_property
     def marked(self) -> set[str]:
         """The functions that it shows to be its own, by an answer cell or by defining and checking them."""
-        tagged = {tag.removesuffix(ANSWER_SUFFIX) for tag in self.document.grade_ids}
-        return (tagged & self.assignment.homes.keys()) | (self.defined.keys() & self.document.checks.keys())
+        tagged = {tag.removesuffix(ANSWER_SUFFIX) for tag in self.grade_ids}
+        checked = {name for cell in self.cells for name in cell.checked}
+        return (tagged & self.assignment.homes.keys()) | (self.defined.keys() & checked)
 
     @cached_property
     def belongs_to(self) -> str:
@@ -72,10 +74,10 @@ class AnswerFile:
         return self.assignment.asked_in(self.home) | self.marked if self.home else set(self.defined)
 
     @cached_property
-    def choices(self) -> dict[str, Choice]:
+    def answers(self) -> dict[str, Definition]:
         """What it defines, apart from the functions that its notebook gives."""
         cells = self.assignment.notebooks[self.home].cells if self.home else []
-        given = re.findall(r"\ndef (\w+)", "".join(f"\n{cell.source}" for cell in cells))
+        given = {name for cell in cells for name in re.findall(r"^(?:def|class) (\w+)", cell.source, re.M)}
         return {name: each for name, each in self.defined.items() if name in self.owned or name not in given}
 
     @cached_property
@@ -83,25 +85,18 @@ class AnswerFile:
         written = set(self.assignment.names("written"))
         cells = [cell for cell in self.notebook.cells if cell.grade_id in written] if self.notebook else []
         filled = {cell.grade_id for cell in cells if cell.source.strip() and not STUB.search(cell.source)}
-        return {name for name, choice in self.choices.items() if choice.attempted} | filled
+        return {name for name, answer in self.answers.items() if answer.attempted} | filled
 
-    @property
-    def rank(self) -> tuple[object, ...]:
+    def rank(self, passes: int = 0) -> tuple[object, ...]:
         """Of copies of one notebook, the highest counts. A backup does only if no other has an answer."""
         named_rightly = PurePosixPath(self.label).name == f"{self.home}.ipynb"
-        return bool(self.attempts), not self.file.is_backup, len(self.attempts), named_rightly, self.file.time
+        is_work = bool(self.attempts), not self.file.is_backup
+        return *is_work, passes, self.file.time, len(self.attempts), named_rightly
 
     @cached_property
-    def slicer(self) -> Slicer:
-        return Slicer(self.document, {*syllabus(), *self.assignment.homes}, self.owned)
-
-    @cached_property
-    def code_cells(self) -> list[tuple[str, str]]:
-        """The place and the text of each cell that Jupyter would run."""
-        cells = enumerate(self.notebook.cells if self.notebook else [], 1)
-        return [
-            (f"{self.label}, cell {number}", cell.source) for number, cell in cells if cell.kind == "code"
-        ]
+    def cells_to_run(self) -> list[CodeCell]:
+        exercises = {name: each for name, each in self.answers.items() if not name.startswith(QUIZ_PREFIX)}
+        return repaired(self.cells, exercises)
 
     @cached_property
     def _signs(self) -> frozenset[str]:
@@ -113,4 +108,4 @@ class AnswerFile:
         name, notebooks = self.notebook and self.notebook.declared_name, self.assignment.notebooks
         stems = [stem for stem, each in notebooks.items() if name and each.declared_name == name]
         tags = {cell.grade_id for stem in stems for cell in notebooks[stem].cells if cell.is_solution}
-        return stems[0] if len(stems) == 1 and tags & self.document.grade_ids else None
+        return stems[0] if len(stems) == 1 and tags & self.grade_ids else None

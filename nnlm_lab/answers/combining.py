@@ -2,21 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from nnlm_lab.answers.answer_file import AnswerFile
-from nnlm_lab.answers.choosing import Choice, accidents
+from nnlm_lab.answers.code import Definition
 from nnlm_lab.answers.finding import WorkFile
-from nnlm_lab.answers.literals import returned_value
-from nnlm_lab.answers.program import Program
-from nnlm_lab.answers.whole_slice import slice_is_whole
+from nnlm_lab.answers.quiz import returned_value
+from nnlm_lab.answers.repairs import answer_notices, file_notices
 from nnlm_lab.answers.written import Passage, answer_cells, passages_in
-from nnlm_lab.assignment import Assignment
+from nnlm_lab.assignment import QUIZ_PREFIX, Assignment
 from nnlm_lab.errors import KitError
 from nnlm_lab.notebooks.notices import Notice
+from nnlm_lab.syntax import arguments_of
 
 
 @dataclass(frozen=True)
@@ -24,23 +24,32 @@ class Answer:
     """The definition of one function that counts, and the file that it is in."""
 
     file: AnswerFile
-    choice: Choice
+    definition: Definition
 
     @property
     def attempted(self) -> bool:
-        return self.choice.attempted
+        return self.definition.attempted
 
     @property
     def source(self) -> str:
-        return self.choice.winner.source
+        return self.definition.source
 
     @property
     def place(self) -> str:
-        return self.choice.winner.block.place
+        return self.definition.cell.place
 
     @cached_property
-    def program(self) -> Program:
-        return self.file.slicer.program(self.choice)
+    def code(self) -> str:
+        """To show to a reader: its cell, after those of the student's own that set a name in it."""
+        if not self.file.notebook:
+            return self.source
+        given = {cell.source for each in self.file.assignment.notebooks.values() for cell in each.cells}
+        shown, words = [self.definition.cell], set(re.findall(r"\w+", self.definition.cell.python))
+        for cell in reversed(self.file.cells[: self.definition.number]):
+            if cell.names & words and not cell.grade_id and cell.python not in given:
+                shown.insert(0, cell)
+                words |= set(re.findall(r"\w+", cell.python))
+        return "\n\n".join(cell.python.strip("\n") for cell in shown)
 
 
 @dataclass
@@ -60,6 +69,7 @@ class Answers:
     passed_over: list[Notice] = field(default_factory=list)
     errors: list[WorkFile] = field(default_factory=list)
     remarks: list[Notice] = field(default_factory=list)
+    supplied: dict[str, AnswerFile] = field(default_factory=dict)  # Of functions that are not asked for.
 
     @property
     def assignment(self) -> str:
@@ -74,32 +84,19 @@ class Answers:
     def all_files(self) -> list[AnswerFile]:
         return [*(file for copies in self.copies.values() for file in copies), *self.loose]
 
-    def called_by(self, names: Iterable[str], replaced: Collection[str] = ()) -> list[str]:
-        """These functions, and all the exercises that they call, but not through those `replaced`."""
-        reached = list(names)
-        for name in reached:  # It grows.
-            if name in self.functions and name not in replaced:
-                reached += [each for each in self.functions[name].program.calls if each not in reached]
-        return reached
-
-    def notebook_of(self, name: str) -> AnswerFile | None:
-        """The notebook to run for a function."""
-        if name in self.functions and self.functions[name].file.notebook:
-            return self.functions[name].file
-        return next(iter(self.copies.get(self.asked.homes.get(name, ""), [])), None)
-
-    def may_run_otherwise(self, name: str) -> bool:
-        """Whether running its notebook might give another function than the slice does."""
-        file, answer = self.notebook_of(name), self.functions.get(name)
-        if file is None or (answer and answer.file is not file):
-            return file is not None
-        return not slice_is_whole(file, name)
+    @property
+    def exercise_files(self) -> dict[str, AnswerFile]:
+        """The file to run for each exercise. Only running its notebook shows an answer made in an odd way."""
+        homes = {name: self.copies[stem][0] for name, stem in self.asked.homes.items() if stem in self.copies}
+        homes = self.supplied | homes | {name: answer.file for name, answer in self.functions.items()}
+        return {name: file for name, file in homes.items() if not name.startswith(QUIZ_PREFIX)}
 
     @cached_property
     def quiz(self) -> dict[str, object]:
         """The answers that were given."""
-        found = (self.functions[name].choice for name in self.questions if name in self.functions)
-        return {choice.name: value for choice in found if (value := returned_value(choice)) is not None}
+        found = {name: self.functions[name] for name in self.questions if name in self.functions}
+        values = {name: returned_value(each.file.cells, each.definition) for name, each in found.items()}
+        return {name: value for name, value in values.items() if value is not None}
 
     @cached_property
     def answer_cells(self) -> dict[str, list[Passage]]:
@@ -157,15 +154,15 @@ class Answers:
         found, used = [], {}
         for name in (name for name in (*self.exercises, *self.questions) if name in self.functions):
             answer, home = self.functions[name], self.asked.homes[name]
-            used[answer.file] = answer.program if name in self.exercises else None  # Slicing notes accidents.
-            found += accidents(answer.choice) if answer.attempted else []
+            if notebook := answer.file.notebook:
+                used[answer.file] = notebook
+                found += (
+                    answer_notices(answer.file.cells, name, answer.definition) if answer.attempted else []
+                )
             if answer.attempted and home in self.copies and answer.file.home != home:
                 found.append(Notice("other_file", answer.file.label, name, home))
-        for file in used:
-            found += [*file.document.repairs, *file.slicer.repairs]
-            found += (
-                [Notice("no_metadata", file.label)] if file.notebook and not file.document.grade_ids else []
-            )
+        for file, notebook in used.items():
+            found += [*notebook.repairs, *file_notices(file.cells, file.label)]
         return list(dict.fromkeys(found))
 
     @property
@@ -190,8 +187,8 @@ class Answers:
     def run_by_others(self) -> dict[str, AnswerFile]:
         """The notebooks that a `%run` names, by file name."""
         counted = [*(copies[0] for copies in self.copies.values()), *self.loose]
-        code = "\n".join(source for file in counted for _, source in file.code_cells)
-        lines = "\n".join(re.findall(r"^[ \t]*%?run .*", code, re.M))
+        magics = (arguments_of("run_line_magic", cell.python) for file in counted for cell in file.cells)
+        lines = " ".join(argument for arguments in magics if "run" in arguments for argument in arguments)
         return {
             name: file for file in counted if file.notebook and (name := f"{_safe(file.stem)}.ipynb") in lines
         }
@@ -217,9 +214,16 @@ class Answers:
 
 
 def read_files(files: Iterable[WorkFile], assignment: Assignment) -> Answers:
+    """Of copies of a notebook the newest counts, until `run.copies` has tried them."""
     answers = Answers(assignment, assignment.names("exercise"), assignment.names("quiz"))
+    return combined(answers, list(_readable(files, answers)), {})
+
+
+def combined(answers: Answers, files: Iterable[AnswerFile], passes: Mapping[str, int]) -> Answers:
+    """The answers of these files. `passes` says, by label, how many checks a notebook's copy passes."""
+    answers, assignment = replace(answers, functions={}, loose=[]), answers.asked
     copies: dict[str, list[AnswerFile]] = defaultdict(list)
-    for file in sorted(_readable(files, answers), key=lambda file: file.rank, reverse=True):
+    for file in sorted(files, key=lambda file: file.rank(passes.get(file.label, 0)), reverse=True):
         (copies[file.home] if file.home else answers.loose).append(file)
     answers.copies = {stem: copies[stem] for stem in assignment.notebooks if stem in copies}
     counted = [*(each[0] for each in answers.copies.values()), *answers.loose]
@@ -228,11 +232,11 @@ def read_files(files: Iterable[WorkFile], assignment: Assignment) -> Answers:
         candidates = [
             file
             for file in (*counted, *(file for file in answers.spare if file.home != home))
-            if name in file.choices and (name in file.owned or name in file.attempts)
+            if name in file.answers and (name in file.owned or name in file.attempts)
         ]
         if candidates:
             best = max(candidates, key=lambda f: (name in f.attempts, f.home == home, name in f.owned))
-            answers.functions[name] = Answer(best, best.choices[name])
+            answers.functions[name] = Answer(best, best.answers[name])
     return answers
 
 

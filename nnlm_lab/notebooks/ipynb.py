@@ -48,6 +48,11 @@ class Cell:
         """Whether the cell is tagged as one that the student fills in."""
         return bool(self.tags.get("solution"))
 
+    @property
+    def is_skipped(self) -> bool:
+        """Whether its author keeps it from being run for the answers, as for a training loop."""
+        return isinstance(tags := self.metadata.get("tags"), list) and "skip-in-grading" in tags
+
 
 @dataclass(frozen=True)
 class Notebook:

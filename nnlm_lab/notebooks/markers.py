@@ -15,7 +15,7 @@ _BLOCK = re.compile(
 
 def blocks(source: str, kind: str) -> list[str]:
     """What stands inside each block of this kind."""
-    found = []
+    found: list[str] = []
     for block in _BLOCK.finditer(source):
         found += [block["inside"]] if block["kind"] == kind else blocks(block["inside"], kind)
     return found

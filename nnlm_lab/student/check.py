@@ -1,31 +1,41 @@
 """What a student calls in a notebook: check and hint."""
 
 import os
+import tempfile
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nnlm_lab.answers.literals import is_readable, not_plain
-from nnlm_lab.answers.parsing import two_returns
-from nnlm_lab.checker.exam import stored_exam, syllabus
-from nnlm_lab.checker.inspecting import callers_names, failed_redefinition, outside_names, source_of
-from nnlm_lab.checker.judging import blame_piece, judge
-from nnlm_lab.checker.observing import observe, observe_error
+from nnlm_lab.answers.code import two_returns
+from nnlm_lab.answers.quiz import is_readable, not_plain, quiz_verdict
+from nnlm_lab.assignment import QUIZ_PREFIX
+from nnlm_lab.checker.custom import names_needed
+from nnlm_lab.checker.exam import exam_names, stored_exam
+from nnlm_lab.checker.inspecting import callers_names, failed_redefinition, source_of
+from nnlm_lab.checker.judging import judge
+from nnlm_lab.checker.observing import observe_error
 from nnlm_lab.checker.spot import find_spots
+from nnlm_lab.checker.syntax_errors import from_syntax_error
 from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.display import show
 from nnlm_lab.errors import KitError
-from nnlm_lab.student.as_graded import objection
-from nnlm_lab.student.runs import this_kernel
-from nnlm_lab.student.saved_work import quiz_verdict
+from nnlm_lab.files import data_folder
+from nnlm_lab.language import _
+from nnlm_lab.run.guard import OutOfTime, time_limit, working_in
+from nnlm_lab.run.limits import OWN_LIMITS
+from nnlm_lab.run.names import names_used
+from nnlm_lab.run.verdicts import MISSING_LIBRARY, OUTSIDE, is_stopped, with_remark
+from nnlm_lab.student.kernel import this_kernel
+from nnlm_lab.student.open_notebook import OpenNotebook
+from nnlm_lab.student.pieces import Pieces, try_function
+from nnlm_lab.student.saved_work import own_worker
 from nnlm_lab.student.solutions import next_steps
 
 Function = Callable[..., Any]
 
-_RELOAD = "After a change in an earlier notebook, save it, and run this notebook again from the top."
 _hints_given: Counter[str] = Counter()
+_slow_steps: dict[str, str] = {}  # So that a slow cell of the student's delays only the first check.
 this_kernel()  # From here on, the cells that are run are noted.
 
 
@@ -36,99 +46,163 @@ class NotPassed(KitError):
 def check(function: Function | str) -> None:
     """Try an answer, and say whether it is right and, if it is not, why. A tick means that grading agrees."""
     name, answer = _identify(function, names := callers_names())
+    kernel = None if _in_nbgrader() else this_kernel()
+    if kernel and kernel.runs:
+        own_worker().start()
+    notebook = OpenNotebook.read(kernel, name) if kernel and kernel.runs else None
     error, printed = failed_redefinition(name, names), ""
-    if name.startswith("quiz_"):
+    if name.startswith(QUIZ_PREFIX):
         verdict = _try_quiz(name, answer, error)
+        if notebook and verdict.status == "passed":
+            verdict = _if_graded_alike(verdict, notebook.work.quiz_verdict(name), notebook, {name})
     elif error:
         verdict = judge(stored_exam(name), observe_error(error))
     else:
-        verdict, printed = _try(name, answer)
-        if verdict.needs_spot:
-            verdict = verdict.with_spots(find_spots(answer, stored_exam(name)))
-    if _grading() and verdict.status != "passed":
+        verdict, printed = _try(name, answer, names, notebook)
+    if _in_nbgrader() and verdict.status != "passed":
         raise NotPassed(verdict.message)
-    if verdict.status == "passed" and not _grading():
-        verdict = objection(name, names) or verdict
-    remark = "" if error else two_returns(source_of(answer))
-    show(replace(verdict, advice=f"{verdict.advice}\n{remark}").message)
+    remarks = notebook.remarks(name) if notebook and verdict.status != "passed" else []
+    if not error and (remark := two_returns(source_of(answer))) not in verdict.advice:
+        remarks.append(remark)
+    show(with_remark(verdict, *remarks).message)
     if printed:
-        show(f"On the first case, {name} printed:\n{printed.rstrip()}")
+        show(_("On the first case, {name} printed:", name=name) + f"\n{printed.rstrip()}")
 
 
 def hint(exercise: Function | str) -> None:
     """Give one more hint each time. The last is a tiny example worked by hand."""
     name = exercise if isinstance(exercise, str) else _identify(exercise, callers_names())[0]
-    if name.startswith("quiz_"):
-        show("The quiz has no hints, but it is open book: the plot or table by a question holds its answer.")
+    if name.startswith(QUIZ_PREFIX):
+        show(
+            _("The quiz has no hints, but it is open book: the plot or table by a question holds its answer.")
+        )
         return
     hints = stored_exam(name).hints
     _hints_given[name] = given = min(_hints_given[name] + 1, len(hints))
-    more = " Run this again for the next." if given < len(hints) else ""
-    last = [] if more else [next_steps(name)]
-    numbered = [f"{number}. {text}" for number, text in enumerate(hints[:given], start=1)]
-    show("\n".join([f"Hint {given} of {len(hints)} for {name}.{more}", *numbered, *last]))
+    headline = _("Hint {number} of {count} for {name}.", number=given, count=len(hints), name=name)
+    numbered = [f"{number}. {_(text)}" for number, text in enumerate(hints[:given], start=1)]
+    if given < len(hints):
+        show("\n".join([f"{headline} {_('Run this again for the next.')}", *numbered]))
+    else:
+        show("\n".join([headline, *numbered, *next_steps(name)]))
 
 
-def verdict_on(name: str, function: Function) -> Verdict:
-    """The verdict on a function that lives in this process."""
-    return _try(name, function)[0]
-
-
-def _try(name: str, function: Function) -> tuple[Verdict, str]:
-    exam = stored_exam(name)
-    observation = observe(function, exam.inputs())
-    verdict = judge(exam, observation)
+def _try(
+    name: str, function: Function, names: dict[str, Any], notebook: OpenNotebook | None
+) -> tuple[Verdict, str]:
+    """The notebook is run first, as only another process can stop every endless answer."""
+    graded = notebook and _as_graded(name, notebook)
+    if graded and is_stopped(graded) and notebook and not notebook.remarks(name):
+        verdict, printed = graded, ""
+    else:
+        verdict, printed = try_function(name, function)
     if verdict.status == "failed":
-        called, order = outside_names(function), list(syllabus())
-        for piece in order[: order.index(name)]:
-            if (
-                callable(called.get(piece))
-                and (found := verdict_on(piece, called[piece])).status != "passed"
-                and found.mistake != "borrowed"
-            ):
-                blame = blame_piece(name, piece, attempted=found.status == "failed")
-                if _is_earlier(called[piece], getattr(function, "__globals__", {})):
-                    blame = replace(blame, advice=f"{blame.advice}\n{_RELOAD}")
-                return blame, ""
-    return verdict, observation["printed"]
+        verdict = Pieces(
+            (names_used(function, names) | names_needed(stored_exam(name).run)) - {name}, names
+        ).blame(verdict)
+    if not (graded and notebook):
+        return _with_spot_from_here(verdict, function), printed
+    if verdict.status == "passed":
+        return _if_graded_alike(verdict, graded, notebook, {name, *names_used(function, names)}), printed
+    if graded.mistake in (MISSING_LIBRARY, OUTSIDE) and verdict.mistake == "undefined_name":
+        return graded, printed  # It knows why the name has no value.
+    if verdict.needs_spot and (verdict.cause, verdict.evidence) == (
+        graded.cause,
+        graded.evidence[: len(verdict.evidence)],
+    ):
+        return notebook.work.runner.with_spot(verdict, stored_exam(name)), printed
+    return verdict, printed
+
+
+def _as_graded(name: str, notebook: OpenNotebook) -> Verdict:
+    runner = notebook.work.runner
+    runner.slow |= _slow_steps
+    verdict = notebook.work.verdicts_on([name])[name]
+    if verdict.mistake == OUTSIDE and _slow_steps:  # A step that it needs may be quick by now.
+        runner.slow.clear()
+        verdict = notebook.work.verdicts_on([name])[name]
+    _slow_steps.clear()
+    _slow_steps.update({step: why for step, why in runner.slow.items() if " " not in step})
+    return verdict
+
+
+def _if_graded_alike(verdict: Verdict, graded: Verdict, notebook: OpenNotebook, used: set[str]) -> Verdict:
+    """The verdict on a right answer stands only if grading will give it too."""
+    name, answer = verdict.name, notebook.work.answers.functions.get(verdict.name)
+    evidence: tuple[str, ...] = ()
+    if graded.status != "passed":
+        cause = graded.cause or _("it is not attempted.")
+        place = answer.place if answer else notebook.file.label
+        evidence = (
+            _("In {place}: {cause}", place=place, cause=cause),
+            *graded.evidence,
+            *notebook.work.problems,
+        )
+        advice = (
+            graded.advice
+            if graded.mistake == OUTSIDE or is_stopped(graded)
+            else _(
+                "Grading runs your cells from the top, without those that you have deleted or changed.\n"
+                "Save, and use Kernel > Restart Kernel and Run Up to Selected Cell. Fix what then fails."
+            )
+        )
+        advice = "" if notebook.remarks(name) else advice
+    elif used.intersection(notebook.redefined):
+        cause = _("it is right in this kernel, but a new cell is not saved yet, and its place matters.")
+        return Verdict(name, "unattempted", cause, advice=_("Save (Ctrl+S), and check again."))
+    else:
+        return verdict
+    cause = _("it is right in this kernel, but not as grading will read it.")
+    return Verdict(name, "failed", cause, evidence, advice, mistake="only_in_kernel")
+
+
+def _with_spot_from_here(verdict: Verdict, function: Function) -> Verdict:
+    """Where there is no notebook to run, the search changes copies of the code in this process."""
+    if not verdict.needs_spot or _in_nbgrader():
+        return verdict
+    exam = stored_exam(verdict.name)
+    source_of(function)  # The guard would keep its file from being read.
+    with tempfile.TemporaryDirectory(prefix="nnlm-") as folder, working_in(Path(folder)):
+        return verdict.with_spots(find_spots(function, exam))
 
 
 def _try_quiz(name: str, function: Function, syntax_error: SyntaxError | None) -> Verdict:
     if syntax_error:
-        evidence = (f"Line {syntax_error.lineno}: {(syntax_error.text or '').strip()}",)
-        cause = f"its cell has a syntax error: {syntax_error.msg}."
-        return Verdict(name, "failed", cause, evidence, "Fix it, and run that cell again.", "syntax_error")
+        source = (syntax_error.text or "").strip()
+        line = _("Line {number}: {source}", number=syntax_error.lineno, source=source)
+        return from_syntax_error(syntax_error.msg, source).verdict(name, [line])
+    source = source_of(function)
     try:
-        answer = function()
+        with time_limit(OWN_LIMITS.seconds):
+            answer = function()
     except NotImplementedError:
         answer = None
+    except OutOfTime:
+        return not_plain(name)
     except Exception as error:
-        advice = "Return a number, or text in quotes."
-        return Verdict(name, "failed", f"it raised {type(error).__name__}: {error}.", advice=advice)
-    source = source_of(function)
+        cause = _("it raised {type}: {error}.", type=type(error).__name__, error=error)
+        return Verdict(name, "failed", cause, advice=_("Return a number, or text in quotes."))
     if answer is not None and source and not is_readable(source):  # What passes here must score in grading.
         return not_plain(name)
-    return quiz_verdict(name, answer, Path.cwd())
+    return quiz_verdict(name, answer, data_folder())
 
 
 def _identify(function: Function | str, names: dict[str, Any]) -> tuple[str, Function]:
     """An answer and its exercise. A lambda or a library's function is known by the notebook's name for it."""
     name = function if isinstance(function, str) else getattr(function, "__name__", "")
     answer = names.get(name) if isinstance(function, str) else function
-    if name not in syllabus() and not name.startswith("quiz_"):
+    if name not in exam_names() and not name.startswith(QUIZ_PREFIX):
         aliases = (each for each, value in names.items() if value is function)
-        name = next((each for each in aliases if each in syllabus() or each.startswith("quiz_")), name)
+        name = next((each for each in aliases if each in exam_names() or each.startswith(QUIZ_PREFIX)), name)
     if not callable(answer):
         raise KitError(
-            f"{name or 'That'} is not a function now. Run its answer cell, then check it by its name."
+            _(
+                "{name} is not a function now. Run its answer cell, then check it by its name.",
+                name=name or type(function).__name__,
+            )
         )
     return name, answer
 
 
-def _is_earlier(function: Function, names: dict[str, Any]) -> bool:
-    """Whether it was loaded from another notebook, and so does not follow changes made there."""
-    return "earlier_answers" in names and getattr(function, "__globals__", None) is not names
-
-
-def _grading() -> bool:
+def _in_nbgrader() -> bool:
     return "NBGRADER_EXECUTION" in os.environ

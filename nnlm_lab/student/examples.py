@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from nnlm_lab.checker.exam import stored_exam, syllabus
+from nnlm_lab.checker.exam import exam_names, stored_exam
 from nnlm_lab.checker.inspecting import callers_names
 from nnlm_lab.display import show
 from nnlm_lab.files import data_folder
-from nnlm_lab.student.pieces import Pieces, names_in
+from nnlm_lab.language import _
+from nnlm_lab.run.names import globals_read
+from nnlm_lab.student.pieces import Pieces
 from nnlm_lab.student.saved_work import SavedWork
 from nnlm_lab.student.stored_results import stored_result
 
@@ -34,7 +36,7 @@ def ready(*functions: Function | str) -> bool:
     notebook = callers_names()
     # An answer may have been corrected since it was put into a list, so go by its name.
     known = {getattr(function, "__name__", function) for function in functions}
-    used = [name for name in syllabus() if name in known or notebook.get(name) in functions]
+    used = [name for name in sorted(exam_names()) if name in known or notebook.get(name) in functions]
     if (pieces := Pieces(used, notebook)).missing:
         show(pieces.explain(_WAITS))
     return not pieces.missing
@@ -52,9 +54,9 @@ class my_functions:
 
     def __enter__(self) -> None:
         frame: Any = inspect.currentframe()
-        self._notebook, self._used = frame.f_back.f_globals, list(names_in(frame.f_back.f_code))
+        self._notebook, self._used = frame.f_back.f_globals, sorted(globals_read(frame.f_back.f_code))
         self._pieces = None if _grading() else Pieces(self._used, self._notebook)
-        names = list(self._pieces.functions if self._pieces else syllabus())
+        names = list(self._pieces.functions if self._pieces else sorted(exam_names()))
         self._before = {name: self._notebook[name] for name in names if name in self._notebook}
         self._stand_ins = {name: self._stand_in(name) for name in names}
         self._notebook.update(self._stand_ins)
@@ -72,6 +74,11 @@ class my_functions:
             show(self._pieces.explain(_WAITS))
         elif self._used_stored:
             show(self._pieces.explain(_STORED))
+        if self._pieces.borrowed and error is None:
+            show(
+                "○ "
+                + _("This example uses what you borrowed: {names}.", names=", ".join(self._pieces.borrowed))
+            )
         return isinstance(error, _Waiting)
 
     def _stand_in(self, name: str) -> Function:

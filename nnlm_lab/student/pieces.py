@@ -1,56 +1,65 @@
-"""Which exercises a piece of a notebook's code needs, and which of those are not ready."""
+"""Trying the kernel's own functions: which exercises some code needs, and which of those are not ready."""
 
-import inspect
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from types import CodeType
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from nnlm_lab.checker.exam import stored_exam, syllabus
-from nnlm_lab.checker.inspecting import bodies, home_of
+from nnlm_lab.checker.exam import exam_names, stored_exam
+from nnlm_lab.checker.inspecting import home_of
 from nnlm_lab.checker.judging import judge
 from nnlm_lab.checker.observing import observe
 from nnlm_lab.checker.verdict import Verdict
+from nnlm_lab.language import N_, _
+from nnlm_lab.run.guard import OutOfTime, time_limit
+from nnlm_lab.run.limits import LIMITS, stopped
+from nnlm_lab.run.names import names_used
+from nnlm_lab.run.verdicts import blame, with_remark
 
-_RELOAD = "After a change in {}, save it, and run this notebook again from the top."
+_RELOAD = N_("After a change in an earlier notebook, save it, and run this notebook again from the top.")
+_NOT_RUN = N_("{names} (not run yet: use Run > Run All Above Selected Cell)")
+_STATES = {"failed": N_("{names} (not right yet)"), "unattempted": N_("{names} (not attempted yet)")}
 
 
 class Pieces:
     """The exercises that are reached from some of a notebook's names, also through its own functions."""
 
     def __init__(self, used: Iterable[str], notebook: dict[str, Any]) -> None:
-        self._notebook = notebook
-        self.functions = _reached(used, notebook)
-        verdicts = (_verdict(name, self.functions[name]) for name in syllabus() if name in self.functions)
-        usable = (verdict for verdict in verdicts if verdict.mistake != "borrowed")
-        self.missing = {verdict.name: verdict for verdict in usable if verdict.status != "passed"}
+        self._notebook, self.functions = notebook, _reached(used, notebook)
+        verdicts = [verdict_on(name, function) for name, function in self.functions.items()]
+        self.borrowed = [each.name for each in verdicts if each.mistake == "borrowed"]
+        self.missing = {e.name: e for e in verdicts if e.status != "passed" and e.name not in self.borrowed}
 
     def explain(self, headline: str) -> str:
         """The `headline`, with the pieces to work on in place of its {}."""
-        causes = [verdict for name, verdict in self.missing.items() if not self._calls_missing(name)]
-        causes = causes or list(self.missing.values())
         by_state = defaultdict(list)
-        for verdict in causes:
-            by_state[self._state(verdict)].append(verdict.name)
-        lists = [f"{', '.join(names)} ({state})" for state, names in by_state.items()]
-        earlier = [verdict for verdict in causes if self._is_earlier(verdict.name)]
+        for verdict in self._causes:
+            state = _STATES[verdict.status] if callable(self.functions[verdict.name]) else _NOT_RUN
+            by_state[state].append(verdict.name)
+        lists = [_(state, names=", ".join(names)) for state, names in by_state.items()]
+        earlier = [verdict for verdict in self._causes if self._is_earlier(verdict.name)]
         details = [
-            f"{verdict.name}, as saved in {syllabus()[verdict.name].notebook}: {verdict.cause}"
+            _("{name}, as saved in its notebook: {cause}", name=verdict.name, cause=verdict.cause)
             for verdict in earlier
             if verdict.status == "failed"
         ]
-        if homes := dict.fromkeys(syllabus()[verdict.name].notebook for verdict in earlier):
-            details.append(_RELOAD.format(" or ".join(homes)))
-        return "\n  ".join([headline.format(" and ".join(lists)), *details])
+        return "\n  ".join([headline.format(", ".join(lists)), *details, *([_(_RELOAD)] if earlier else [])])
 
-    def _state(self, verdict: Verdict) -> str:
-        if self.functions[verdict.name] is None:
-            return "not run yet: use Run > Run All Above Selected Cell"
-        return "not right yet" if verdict.status == "failed" else "not attempted yet"
+    def blame(self, verdict: Verdict) -> Verdict:
+        """The verdict on a failed answer that calls these pieces."""
+        causes = [each for each in self._causes if self.functions[each.name] and each.name != verdict.name][
+            :1
+        ]
+        is_earlier = any(self._is_earlier(each.name) for each in causes)
+        return with_remark(blame(verdict, causes), _(_RELOAD) if is_earlier else "")
 
-    def _calls_missing(self, name: str) -> bool:
-        called = _reached(*_body(self.functions[name]))
-        return any(other != name and other in self.missing for other in called)
+    @property
+    def _causes(self) -> list[Verdict]:
+        """Those that are missing, and that call no other which is."""
+        calls = {
+            name: _reached([name], {name: self.functions[name]}).keys() - {name} for name in self.missing
+        }
+        causes = [verdict for name, verdict in self.missing.items() if calls[name].isdisjoint(self.missing)]
+        return causes or list(self.missing.values())
 
     def _is_earlier(self, name: str) -> bool:
         """Whether it was loaded from another notebook, and so does not follow changes made there."""
@@ -58,35 +67,31 @@ class Pieces:
         return "earlier_answers" in self._notebook and home is not self._notebook
 
 
-def names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from names_in(inner)
-
-
-def _verdict(name: str, function: Any) -> Verdict:
-    if not callable(function):
-        return Verdict(name, "unattempted")
+def try_function(name: str, function: Callable[..., Any]) -> tuple[Verdict, str]:
+    """The verdict on a function that lives in this process, and what it printed on the first case."""
     exam = stored_exam(name)
-    return judge(exam, observe(function, exam.inputs()))
+    try:
+        with time_limit(LIMITS.seconds):
+            observation = observe(function, exam.inputs())
+    except OutOfTime:
+        return stopped(name, "time_limit", LIMITS), ""
+    return judge(exam, observation), observation["printed"]
+
+
+def verdict_on(name: str, function: Any) -> Verdict:
+    return try_function(name, function)[0] if callable(function) else Verdict(name, "unattempted")
 
 
 def _reached(used: Iterable[str], notebook: dict[str, Any]) -> dict[str, Any]:
+    """A function of an earlier notebook looks its names up there."""
     found: dict[str, Any] = {}
-    seen, waiting = set(), [(name, notebook) for name in used]
+    known, seen, waiting = exam_names(), set(), [(name, notebook) for name in sorted(used)]
     for name, home in waiting:  # It grows.
         if (name, id(home)) not in seen:
             seen.add((name, id(home)))
-            if name in syllabus() and (name in home or home is notebook):
+            if name in known and (name in home or home is notebook):
                 found.setdefault(name, home.get(name))
-            inner, inner_home = _body(home.get(name))
-            waiting += [(each, inner_home) for each in inner]
+            inner = home_of(home.get(name)) or home
+            if inner.get("__name__") == "__main__":
+                waiting += [(each, inner) for each in sorted(names_used(home.get(name), inner))]
     return found
-
-
-def _body(value: Any) -> tuple[list[str], dict[str, Any]]:
-    """The names that a function of the learner's uses, and where it looks them up."""
-    functions = filter(inspect.isfunction, bodies(getattr(value, "func", value)))  # What a `partial` calls.
-    own = [each for each in functions if each.__globals__.get("__name__") == "__main__"]
-    return [name for each in own for name in names_in(each.__code__)], own[0].__globals__ if own else {}

@@ -7,10 +7,12 @@ from pathlib import Path
 from nnlm_lab.checker.inspecting import callers_names
 from nnlm_lab.checker.verdict import MARKS
 from nnlm_lab.display import show
+from nnlm_lab.language import _
+from nnlm_lab.run.verdicts import is_stopped
 from nnlm_lab.student.saved_work import SavedWork
 from nnlm_lab.student.unsaved import unsaved_warnings
 
-_PER_LINE = 3
+_WIDTH = 52  # Characters that fit a narrow window, beside JupyterLab's file browser.
 
 
 def progress() -> None:
@@ -18,21 +20,29 @@ def progress() -> None:
     if "NBGRADER_EXECUTION" in os.environ:  # An endless loop in one answer would hold up the grader again.
         return
     work = SavedWork.read(Path.cwd())
-    rows = defaultdict(list)
-    for name, verdict in work.verdicts.items():
-        note = " (borrowed)" if name in work.borrowed and verdict.status != "passed" else ""
-        rows[work.answers.asked.homes[name]].append(f"{MARKS[verdict.status]} {name}{note}")
-    lines = [
-        f"{'' if start else notebook:<12} {'  '.join(marks[start : start + _PER_LINE])}"
-        for notebook, marks in rows.items()
-        for start in range(0, len(marks), _PER_LINE)
-    ]
+    verdicts, borrowed, rows = work.verdicts, work.still_borrowed(), defaultdict(list)
+    for name, verdict in verdicts.items():
+        label = _("{name} (borrowed)", name=name) if name in borrowed else name
+        rows[work.answers.asked.homes[name]].append(f"{MARKS[verdict.status]} {label}")
+    lines = [line for notebook, marks in rows.items() for line in (notebook, *_wrapped(marks))]
     if quiz := [work.quiz_verdict(name) for name in work.answers.questions]:
-        lines.append(f"{'quiz':<12} {sum(each.status == 'passed' for each in quiz)} of {len(quiz)} right")
-        lines += [f"{'':<12} ✗ {each.name}" for each in quiz if each.status == "failed"]
+        right = sum(each.status == "passed" for each in quiz)
+        lines.append(_("quiz: {right} of {count} right", right=right, count=len(quiz)))
+        lines += _wrapped([f"✗ {each.name}" for each in quiz if each.status == "failed"])
+    lines += [f"{each.name}: {each.cause}" for each in verdicts.values() if is_stopped(each)]
     lines += [*work.blank_written(), *work.problems, *work.absent(work.answers.exercises)]
-    passed = sum(verdict.status == "passed" for verdict in work.verdicts.values())
-    mark = "✓ " if passed == len(work.verdicts) and all(each.status != "failed" for each in quiz) else ""
-    show("\n  ".join([f"{mark}{passed} of {len(work.verdicts)} exercises pass, as saved.", *lines]))
-    for warning in unsaved_warnings(work, callers_names(), work.verdicts):
+    passed = sum(verdict.status == "passed" for verdict in verdicts.values())
+    mark = "✓ " if passed == len(verdicts) and all(each.status != "failed" for each in quiz) else ""
+    headline = _("{passed} of {count} exercises pass, as saved.", passed=passed, count=len(verdicts))
+    show("\n  ".join([mark + headline, *lines, *map(str, work.answers.copy_notices)]))
+    for warning in unsaved_warnings(work, callers_names(), verdicts):
         show(f"✗ {warning}")
+
+
+def _wrapped(marks: list[str]) -> list[str]:
+    lines: list[str] = []
+    for mark in marks:
+        if not lines or len(lines[-1]) + len(mark) > _WIDTH:
+            lines.append("")
+        lines[-1] += f"  {mark}"
+    return lines

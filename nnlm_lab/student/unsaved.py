@@ -5,12 +5,14 @@ import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from nnlm_lab.answers.parsing import statements_of
 from nnlm_lab.checker.inspecting import outside_names, source_of
 from nnlm_lab.checker.verdict import Verdict
-from nnlm_lab.student.check import verdict_on
-from nnlm_lab.student.runs import run_but_not_saved
+from nnlm_lab.language import _
+from nnlm_lab.run.verdicts import is_stopped
+from nnlm_lab.student.kernel import run_but_not_saved
+from nnlm_lab.student.pieces import verdict_on
 from nnlm_lab.student.saved_work import SavedWork
+from nnlm_lab.syntax import statements
 
 _STUB = "# YOUR CODE HERE\n    raise NotImplementedError()"
 
@@ -20,9 +22,7 @@ def unsaved_source(work: SavedWork, names: dict[str, Any]) -> list[str]:
     files, unsaved = work.answers.all_files, []
     asked = [*work.answers.exercises, *work.answers.questions]
     if live := [name for name in asked if _is_written_in(names, names.get(name))]:
-        saved = {
-            code for file in files for block in file.document.blocks for code in _functions(block.python)
-        }
+        saved = {code for file in files for cell in file.cells for code in _functions(cell.python)}
     for name in live:
         helpers = [value for other, value in outside_names(names[name]).items() if other not in asked]
         sources = (source_of(each) for each in [names[name], *helpers] if _is_written_in(names, each))
@@ -30,25 +30,37 @@ def unsaved_source(work: SavedWork, names: dict[str, Any]) -> list[str]:
         if any(set(_functions(text)) - saved and not text.rstrip().endswith(_STUB) for text in sources):
             unsaved.append(name)
     for file in files:
-        unsaved += [f"{n} in {file.label}" for n in run_but_not_saved(file, work.folder) if n not in unsaved]
+        unsaved += [
+            _("{name} in {file}", name=n, file=file.label)
+            for n in run_but_not_saved(file, work.folder)
+            if n not in unsaved
+        ]
     return unsaved
 
 
 def unsaved_warnings(work: SavedWork, names: dict[str, Any], verdicts: Mapping[str, Verdict]) -> list[str]:
     unsaved = unsaved_source(work, names)
-    failing = [name for name, verdict in verdicts.items() if verdict.status != "passed"]
+    failing = [
+        name for name, verdict in verdicts.items() if verdict.status != "passed" and not is_stopped(verdict)
+    ]
     live = [name for name in failing if callable(names.get(name)) and name not in unsaved]
     fragile = [name for name in live if verdict_on(name, names[name]).status == "passed"]
     warnings = []
     if unsaved:
         warnings.append(
-            f"Run but not saved: {', '.join(unsaved)}. Save the notebook (Ctrl+S), then run this again. "
-            "If you changed the answer after you ran it, run its cell as well."
+            _(
+                "Run but not saved: {names}. Save the notebook (Ctrl+S), then run this again. "
+                "If you changed the answer after you ran it, run its cell as well.",
+                names=", ".join(unsaved),
+            )
         )
     if fragile:
         warnings.append(
-            f"Right here but not as saved: {', '.join(fragile)}. Save the notebook (Ctrl+S). If this "
-            "message stays, run the answer's check, which says why."
+            _(
+                "Right here but not as saved: {names}. Save the notebook (Ctrl+S). If this "
+                "message stays, run the answer's check, which says why.",
+                names=", ".join(fragile),
+            )
         )
     return warnings
 
@@ -59,8 +71,8 @@ def _is_written_in(names: dict[str, Any], value: Any) -> bool:
 
 def _functions(python: str) -> Iterator[str]:
     """The code of each function, without comments and docstrings, which `update` may correct."""
-    for statement in statements_of(python):
-        for node in ast.walk(statement.node):
+    for statement in statements(python):
+        for node in ast.walk(statement):
             if isinstance(node, ast.Lambda):
                 yield ast.dump(node)
             elif isinstance(node, ast.FunctionDef):

@@ -29,8 +29,8 @@ from nnlm_lab.notebooks.manifest import (
 )
 from nnlm_lab.notebooks.merging import Merged, blanks_as_quoted, merge
 from nnlm_lab.notebooks.package_copy import PACKAGE, files_under, replace_package
+from nnlm_lab.student.kernel import this_kernel
 from nnlm_lab.student.read_release import Release, own_release, read_release
-from nnlm_lab.student.runs import this_kernel
 from nnlm_lab.student.saved_work import OPEN_NOTEBOOK, SavedWork
 from nnlm_lab.student.unsaved import unsaved_source
 

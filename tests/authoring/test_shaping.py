@@ -13,7 +13,7 @@ from own_exercises import CASES, blocks, exercise, handed_out, in_folder, tagged
 
 def all_work(folder, *names):
     """Whether `earlier_answers` gives right functions for all these, and says nothing."""
-    code = f"from nnlm_lab.student.check import verdict_on\nfor name in {names}:\n"
+    code = f"from nnlm_lab.student.pieces import verdict_on\nfor name in {names}:\n"
     said = in_folder(folder, code + "    print(verdict_on(name, earlier_answers(name)).status)")
     return said.split() == ["passed"] * len(names)
 
@@ -37,7 +37,7 @@ def test_an_exercise_that_a_master_no_longer_asks_for_is_given(bare_course, tmp_
         cell["source"] = "" if way == "deleted" else re.sub(".* SOLUTION.*\n?", "", edits.source_of(cell))
     folder = handed_out(course, "hw", tmp_path)
     assert all_work(folder, "make_batches")
-    assert "def make_batches" not in text_of(folder / "1_data.ipynb")
+    assert ("def make_batches(" in text_of(folder / "1_data.ipynb")) == (way != "deleted")
 
 
 @pytest.mark.slow

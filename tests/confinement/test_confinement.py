@@ -219,7 +219,7 @@ def test_the_self_test_decides_and_a_refusal_says_what_to_do(
 
 
 @on_linux
-def test_an_open_network_refuses_unless_it_is_allowed(bubblewrap, monkeypatch):
+def test_an_open_network_refuses_unless_it_is_allowed(confined, monkeypatch):
     closed = prefixes.bubblewrap
     for means in ("bubblewrap", "landlock"):
         monkeypatch.setattr(prefixes, means, lambda *given: [*closed(*given), "--share-net"])

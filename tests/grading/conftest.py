@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from courses import new_course
-from nnlm_course.runner import limits
+from nnlm_lab.run import limits
 
 
 @pytest.fixture(scope="module", autouse=True)

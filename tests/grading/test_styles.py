@@ -6,12 +6,14 @@ import sys
 import pytest
 
 import courses
+from nnlm_course import confinement, runner
 from nnlm_course.exercises import hidden_exam
-from nnlm_course.runner import check_answers, limits, sandbox
+from nnlm_course.runner import Grader
 from nnlm_lab.answers import read_answers
 from nnlm_lab.files import kit_path
+from nnlm_lab.run import limits
 from notebook_edits import find_cell, insert_above, save, set_answer, solved
-from student_work import BLANK, RIGHT, WRONG, save_solved
+from student_work import RIGHT, WRONG, save_solved
 from styles import STYLES, in_style
 
 NEEDS_VOCAB = "def logistic(z, size=len(vocab)):\n    return 1 / (1 + np.exp(-z))"
@@ -23,11 +25,13 @@ def short_limits():
 
 
 @pytest.fixture
-def grade(tmp_path, bubblewrap):
+def grade(tmp_path, confined):
     def run(notebook, *names, confine=True, data=None):
         save(notebook, tmp_path / f"{notebook['metadata']['nnlm']['notebook']}.ipynb")
         exams = {name: hidden_exam(name, 1) for name in names}
-        verdicts = check_answers(read_answers(tmp_path), exams, pieces=True, confine=confine, data=data)
+        verdicts = Grader(confined if confine else confinement.unconfined(), data=data).verdicts(
+            read_answers(tmp_path), exams
+        )
         return verdicts[names[-1]]
 
     return run
@@ -53,13 +57,6 @@ def test_a_wrong_answer_in_such_a_style_is_told_its_own_mistake(grade):
     assert verdict.status == "failed" and "sign in the exponent" in verdict.cause
 
 
-@pytest.mark.parametrize("answer", [WRONG, BLANK, "def logistic(z:", f"K = 1\n{WRONG} * K"])
-def test_the_usual_notebook_is_not_run_again(tmp_path, answer):
-    notebook = with_logistic(answer, "%matplotlib inline\nimport numpy as np\nx = np.ones(3)\nprint(x % 2)")
-    answers = read_answers(save(notebook, save_solved(tmp_path) / "2_forward.ipynb").parent)
-    assert not [name for name in answers.exercises if answers.may_run_otherwise(name)]
-
-
 @pytest.mark.slow
 def test_cells_that_loop_wait_or_end_python_do_not_stop_the_run(grade, monkeypatch):
     monkeypatch.setattr(limits, "LIMITS", limits.Limits(seconds=1))
@@ -78,12 +75,12 @@ def test_cells_that_loop_wait_or_end_python_do_not_stop_the_run(grade, monkeypat
         "from nnlm_lab import borrow\nlogistic = borrow('logistic')",
     ],
 )
-def test_a_rerun_opens_no_shortcut(grade, answer):
+def test_running_it_opens_no_shortcut(grade, answer):
     assert grade(with_logistic(answer), "logistic", confine=False).status != "passed"
 
 
 @pytest.mark.slow
-def test_a_rerun_changes_neither_the_data_nor_the_students_files(grade, tmp_path):
+def test_a_run_changes_neither_the_data_nor_the_students_files(grade, tmp_path):
     data = shutil.copytree(kit_path("data"), tmp_path / "data")
     above = [f"open({str(path)!r}, 'w')" for path in ("data/model.mat", data / "model.mat", tmp_path / "new")]
     assert grade(with_logistic(NEEDS_VOCAB, *above), "logistic", confine=False, data=data).status == "passed"
@@ -91,7 +88,7 @@ def test_a_rerun_changes_neither_the_data_nor_the_students_files(grade, tmp_path
 
 
 @pytest.mark.slow
-def test_one_wrong_piece_costs_once_in_a_rerun_too(grade, tmp_path):
+def test_one_wrong_piece_costs_once_in_such_a_style_too(grade, tmp_path):
     notebook = in_style(with_logistic(WRONG), STYLES["params_default"], tmp_path)
     assert grade(notebook, "logistic", "fprop").status == "passed"
 
@@ -100,12 +97,11 @@ def test_one_wrong_piece_costs_once_in_a_rerun_too(grade, tmp_path):
 def test_importing_a_library_is_not_the_answers_time(grade, tmp_path, monkeypatch):
     (library := tmp_path / ".venv" / "site-packages").mkdir(parents=True)
     (library / "heavy.py").write_text("import time\ntime.sleep(1.5)", encoding="utf-8")
-    folders = [*sandbox.library_folders(), library]
-    monkeypatch.setattr(sandbox, "library_folders", lambda: folders)
-    monkeypatch.setattr(sandbox, "_kit_view", sandbox._kit_view.__wrapped__)
+    folders = [*runner.library_folders(), library]
+    monkeypatch.setattr(runner, "library_folders", lambda: folders)
     monkeypatch.setattr(limits, "LIMITS", limits.Limits(seconds=1))
     answer = RIGHT.replace("    return", "    import heavy\n    return")
-    assert grade(with_logistic(answer), "logistic").status == "passed"
+    assert grade(with_logistic(answer), "logistic", confine=False).status == "passed"
 
 
 @pytest.mark.parametrize(
@@ -138,3 +134,26 @@ def test_a_submission_for_a_newer_python_needs_review(course, tmp_path):
     save(notebook, tmp_path / "class" / "ada" / "classic.ipynb")
     student = courses.grade(course, "classic", tmp_path / "class")["students"]["ada"]
     assert (student["status"], student["score"]) == ("needs_review", None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("above", "answer", "status"),
+    [
+        ("import absent", "def logistic(z):\n    return absent.sigmoid(z)", "needs_review"),
+        ("", "def logistic(z):\n    import absent\n    return absent.sigmoid(z)", "needs_review"),
+        ("from absent import *", "def logistic(z):\n    return sigmoid(z)", "needs_review"),
+        ("import absent", WRONG, "graded"),
+        ("", f"import absent\n{RIGHT}", "graded"),
+        ("import nnlm_ref", "def logistic(z):\n    return nnlm_ref.logistic(z)", "graded"),
+        ("", "from nnlm_course.exercises import logistic", "graded"),
+    ],
+)
+def test_only_an_answer_that_needs_a_missing_library_needs_review(course, tmp_path, above, answer, status):
+    notebook = insert_above(set_answer(solved("classic"), "logistic", answer), "logistic_answer", above)
+    save(notebook, tmp_path / "class" / "ada" / "classic.ipynb")
+    student = courses.grade(course, "classic", tmp_path / "class")["students"]["ada"]
+    assert student["status"] == status
+    if status == "graded":
+        assert (student["exercises"]["logistic"]["status"] == "passed") == (RIGHT in answer)
+    assert ("`absent`" in " ".join(student["reasons"])) == (status == "needs_review")

@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import psutil
@@ -13,9 +14,12 @@ import pytest
 
 import notebook_edits as edits
 from courses import editing, new_course, run_in
+from nnlm_course import runner
+from nnlm_course.confinement import unconfined
 from nnlm_course.exercises import hidden_exam
-from nnlm_course.runner import check_answers, limits
+from nnlm_course.runner import Grader
 from nnlm_lab.answers import read_answers
+from nnlm_lab.run import limits
 
 pytestmark = pytest.mark.slow
 
@@ -111,12 +115,13 @@ def test_a_release_copes_with_an_open_file(nnlm, tmp_path, monkeypatch):
 def outcome(tmp_path, monkeypatch):
     """The status and mistake of a `logistic` that runs some code first. `softmax` must pass after it."""
     monkeypatch.setattr(limits, "LIMITS", limits.Limits(seconds=1, memory_bytes=200 << 20))
+    monkeypatch.setattr(runner, "_kept", threading.local())  # A worker of this test's system.
 
     def run(code):
         source = f"import os, time\nimport numpy as np\ndef logistic(z):\n    {code}\n    {RIGHT}\n{SOFTMAX}"
         (tmp_path / "answers.py").write_text(source, encoding="utf-8")
         exams = {name: hidden_exam(name, 1) for name in ("logistic", "softmax")}
-        verdicts = check_answers(read_answers(tmp_path / "answers.py"), exams, pieces=True, confine=False)
+        verdicts = Grader(unconfined()).verdicts(read_answers(tmp_path / "answers.py"), exams)
         assert verdicts["softmax"].status == "passed"
         return verdicts["logistic"].status, verdicts["logistic"].mistake
 

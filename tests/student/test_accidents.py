@@ -104,8 +104,7 @@ def test_the_kits_notebooks_need_no_repair(folder, assignment):
     ],
 )
 def test_a_syntax_error_fails_its_exercise_alone(tmp_path, answer, line, strip):
-    notebook = set_answer(solved("2_forward"), "cross_entropy", f"HALF = 0.5\n{answer}")
-    set_answer(notebook, "logistic", RIGHT.replace("0.5", "HALF"))
+    notebook = set_answer(solved("2_forward"), "cross_entropy", answer)
     answers = read(strip(notebook), tmp_path)
     assert not_passed(answers) == ["cross_entropy"]
     assert line in verdict(answers, "cross_entropy").message

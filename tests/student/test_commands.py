@@ -12,9 +12,9 @@ import pytest
 
 import nnlm_lab
 from lab_server import wait_until_listening
-from nnlm_course.runner import limits
 from nnlm_lab.answers import read_answers
 from nnlm_lab.notebooks.package_copy import files_under
+from nnlm_lab.run import limits
 from notebook_edits import TOTAL, exercise_count, load, master, save, set_answer, solved
 from student_work import WRONG, run_cells, save_solved
 

@@ -1,5 +1,8 @@
 """Which files count, and which exercises are reported."""
 
+import json
+import os
+
 import pytest
 
 from nnlm_course.exercises import reference_source
@@ -37,13 +40,18 @@ def test_checkpoints_and_backups_are_ignored(tmp_path):
     assert not any(answer.attempted for answer in read_answers(tmp_path).functions.values())
 
 
-def test_of_two_copies_the_fuller_counts_and_then_the_rightly_named(tmp_path):
-    save(release("2_forward"), tmp_path / "2_forward.ipynb")
-    save(set_answer(solved("2_forward"), "logistic", WRONG), tmp_path / "2_forward-Copy1.ipynb")
-    assert verdict(read_answers(tmp_path), "logistic").status == "failed"
-    save_solved(tmp_path, ["2_forward"])
-    answers = read_answers(tmp_path)
-    assert verdict(answers, "logistic").status == "passed" and "Copy1" in answers.repairs[0]
+def test_of_copies_the_one_that_passes_most_counts_and_then_the_newest(tmp_path, nnlm):
+    def counted():
+        return json.loads(nnlm("check", tmp_path, "--json").out)["repairs"][0].partition(" counts")[0]
+
+    corrected = save(solved("2_forward"), tmp_path / "2_forward (1).ipynb")
+    os.utime(corrected, (1e9, 1e9))
+    save(set_answer(solved("2_forward"), "logistic", WRONG), tmp_path / "2_forward.ipynb")
+    assert counted() == "2_forward (1).ipynb"
+    save(set_answer(solved("2_forward"), "logistic", RIGHT), tmp_path / "2_forward.ipynb")
+    assert counted() == "2_forward.ipynb"
+    os.utime(corrected, (4e9, 4e9))
+    assert counted() == "2_forward (1).ipynb"
 
 
 def test_of_both_assignments_the_one_in_hand_is_read(tmp_path):

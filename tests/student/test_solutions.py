@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from courses import grade, new_course, run_in
+from nnlm_course.exercises.catalogue import EXERCISES
 from nnlm_lab import borrow, earlier_answers, example, hint, progress, solution, update
 from nnlm_lab.checker.comparing import same
-from nnlm_lab.checker.exam import syllabus
 from nnlm_lab.errors import KitError
 from notebook_edits import TOTAL, find_cell, new_cell, release, save, set_answer, solved
 from own_exercises import CASES, exercise, in_folder, write_master
@@ -30,7 +30,7 @@ def alone(tmp_path, monkeypatch):
 
 
 def test_every_exercise_has_a_solution_that_says_why_and_works(alone, capsys):
-    for name in syllabus():
+    for name in EXERCISES:
         solution(name)
         said = capsys.readouterr().out
         assert f"def {name}(" in said and "# Why: " in said and "SOLUTION" not in said

@@ -7,9 +7,9 @@ import pytest
 
 from kernels import kernel_for, run_notebook
 from nnlm_course.exercises import hidden_exam
-from nnlm_course.runner import check_answers
+from nnlm_course.runner import Grader
 from nnlm_lab.answers import read_answers
-from notebook_edits import find_cell, insert_above, release, save, set_answer, solved, source_of
+from notebook_edits import append, find_cell, insert_above, release, save, set_answer, solved, source_of
 from student_work import RIGHT, WRONG, save_solved
 from styles import STYLES, in_style
 
@@ -40,6 +40,7 @@ def test_the_tick_follows_the_notebook_as_it_will_be_saved(folder):
         assert checked((RIGHT, "logistic_answer")) == "✓ logistic: correct."  # It is not saved yet.
         saved(WRONG)  # Changed and saved, but not run.
         assert checked().startswith(NO_TICK) and "sign in the exponent" in checked()
+        assert "was changed after it last ran" in checked()
         assert checked(("HALF = 0.5", "helper"), (USES_HALF, "logistic_answer")).startswith("✓")
         said = checked(deleted=["helper"])
         assert said.startswith(NO_TICK) and "HALF" in said and "Restart Kernel" in said
@@ -47,9 +48,19 @@ def test_the_tick_follows_the_notebook_as_it_will_be_saved(folder):
         assert "its place matters" in checked((RIGHT, "somewhere"))
 
         (folder / "half.txt").write_text("0.5", encoding="utf-8")
-        for source in ("HALF = float(open('half.txt').read())", "import jinja2\nHALF = jinja2 and 0.5"):
+        for source in (
+            "HALF = float(open('half.txt').read())",
+            "HALF = !cat half.txt\nHALF = float(HALF[0])",
+        ):
             saved(USES_HALF, source)
-            assert checked((source,), (USES_HALF, "logistic_answer")).startswith(NO_TICK)
+            said = checked((source,), (USES_HALF, "logistic_answer"))
+            assert said.startswith(NO_TICK) and "half.txt" in said and "spelling" not in said
+        saved(USES_HALF, source := "import jinja2\nHALF = jinja2 and 0.5")
+        assert checked((source,), (USES_HALF, "logistic_answer")).startswith("✓")
+        saved(answer := "def logistic(z):\n    return absent.sigmoid(z)", "import absent")
+        said = checked(("import absent",), (answer, "logistic_answer"))
+        assert "`import absent` failed" in said and "is not defined" not in said
+        run(USES_HALF, "logistic_answer")
 
         before = {each: each.read_bytes() for each in folder.glob("*.*")}
         touches = f"open({str(folder / 'half.txt')!r}, 'w')\nopen('log', 'w')\nHALF = len(vocab) / 500"
@@ -75,11 +86,33 @@ def test_an_editor_that_gives_no_ids_gets_the_same_promise(folder):
         assert run("check(logistic)").startswith(NO_TICK)
 
 
-def test_a_copy_that_does_not_count_gets_no_tick(folder):
+def test_a_copy_gets_a_tick_only_if_it_counts(folder):
     save(set_answer(solved("2_forward"), "logistic", WRONG), folder / "2_forward.ipynb")
-    with kernel_for(save(solved("2_forward"), folder / "2_forward-Copy1.ipynb")) as run:
-        said = run_notebook(run, solved("2_forward"), until="logistic")
-    assert NO_TICK in said and "In 2_forward.ipynb, cell" in said and "That file counts" in said
+    with kernel_for(copy := save(solved("2_forward"), folder / "2_forward-Copy1.ipynb")) as run:
+        assert "✓ logistic" in run_notebook(run, solved("2_forward"), until="logistic")
+        save(set_answer(release("2_forward"), "logistic", RIGHT), copy)  # Now the other passes more.
+        run(RIGHT, "logistic_answer")
+        said = run("check(logistic)", "logistic")
+    assert NO_TICK in said and "In 2_forward.ipynb, cell" in said and "2_forward.ipynb counts" in said
+
+
+def test_a_second_definition_lower_down_is_named(folder):
+    notebook = append(set_answer(solved("2_forward"), "logistic", RIGHT), f"{WRONG}\ncheck(logistic)")
+    with kernel_for(save(notebook, folder / "2_forward.ipynb")) as run:
+        run(IMPORTS), run(RIGHT, "logistic_answer")
+        said = run("check(logistic)", "logistic")
+    assert said.startswith(NO_TICK) and "defined again lower down" in said and "that one counts" in said
+
+
+@pytest.mark.parametrize("loop", ["while True: pass", "sum(range(10**15))", "import time; time.sleep(999)"])
+def test_an_endless_answer_ends_with_a_message(folder, loop):
+    answer = f"def logistic(z):\n    {loop}"
+    with kernel_for(
+        save(set_answer(solved("2_forward"), "logistic", answer), folder / "2_forward.ipynb")
+    ) as run:
+        run(IMPORTS), run(answer, "logistic_answer")
+        for call in ("check(logistic)", "progress()", "hand_in()")[: 3 if "while" in loop else 1]:
+            assert "logistic: it was stopped after" in run(call, "logistic")
 
 
 def test_an_answer_that_needs_its_notebook_works_in_later_ones(folder):
@@ -104,7 +137,7 @@ def test_work_in_another_tab_is_missed(folder):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_tick_implies_the_points(folder, bubblewrap, seed):
+def test_a_tick_implies_the_points(folder, confined, seed):
     """Styles are mixed, and spoilt at random. Whatever still gets a tick must pass in grading."""
     rng, path = random.Random(seed), folder / "2_forward.ipynb"
     styles = [each for each in STYLES.values() if each["notebook"] == "2_forward" and "after" not in each]
@@ -124,6 +157,6 @@ def test_a_tick_implies_the_points(folder, bubblewrap, seed):
         names = ["embed", "affine", "logistic", "softmax", "cross_entropy", "fprop"]
         said = "\n".join(run(source_of(find_cell(notebook, name)), name) for name in names)
     exams = {name: hidden_exam(name, seed) for name in names}
-    verdicts = check_answers(read_answers(folder), exams, pieces=True, confine=True)
+    verdicts = Grader(confined).verdicts(read_answers(folder), exams)
     ticked = re.findall(r"^✓ (\w+)", said, re.M)
     assert len(ticked) >= 3 and [name for name in ticked if verdicts[name].status != "passed"] == []

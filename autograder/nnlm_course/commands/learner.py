@@ -75,7 +75,8 @@ def _fill(top: Path, assignment: str, solved: bool) -> Path:
 def check(args: argparse.Namespace) -> int:
     """check the answers in a notebook, a folder or a .py file"""
     from nnlm_course.term.check import read_submission, visible_verdicts
-    from nnlm_lab.student.saved_work import quiz_verdict
+    from nnlm_lab.answers.quiz import quiz_verdict
+    from nnlm_lab.files import data_folder
 
     answers = read_submission(args.path)
     # The folder of the notebooks that count holds their data.
@@ -87,7 +88,10 @@ def check(args: argparse.Namespace) -> int:
     if not names:
         raise KitError(f"{args.path} holds none of the course's exercises.")
     verdicts = visible_verdicts(answers, names, first)
-    quiz = {name: quiz_verdict(name, answers.quiz.get(name), first.parent) for name in answers.questions}
+    quiz = {
+        name: quiz_verdict(name, answers.quiz.get(name), data_folder(first.parent))
+        for name in answers.questions
+    }
     passed = sum(verdict.status == "passed" for verdict in verdicts.values())
     if args.json:
         groups = {"exercises": verdicts, "quiz": quiz}

@@ -8,6 +8,7 @@ from nnlm_course.course.giving import taken_by
 from nnlm_course.course.masters import as_written, file_stamps, read_assignment
 from nnlm_course.exercises.of_assignment import Catalogue
 from nnlm_lab.assignment import Assignment
+from nnlm_lab.files import data_folder
 
 
 def read_catalogue(masters: Path) -> Catalogue:
@@ -24,10 +25,11 @@ def with_exercises(masters: Path) -> Assignment:
         sources[name], calls = catalogue.code_alone(name)
         if not catalogue.is_in_masters(name):
             waiting += [each for each in calls if each not in (*waiting, *assignment.homes)]
-    return replace(assignment, exercises=catalogue.for_students, given=sources)
+    elsewhere = {name: stem for name, stem in catalogue.notebooks.items() if name not in assignment.homes}
+    return replace(assignment, exercises=catalogue.for_students, given=sources, elsewhere=elsewhere)
 
 
 @functools.lru_cache(maxsize=4)
 def _catalogue(masters: Path, stamps: object) -> tuple[Catalogue, list[str]]:
     written, others, given = as_written(masters, stamps)
-    return Catalogue(written, others, [*taken_by(written), *given]), given
+    return Catalogue(written, others, [*taken_by(written), *given], data_folder(masters)), given

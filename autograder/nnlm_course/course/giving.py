@@ -6,18 +6,19 @@ from dataclasses import replace
 
 from nnlm_course.course.headings import with_source
 from nnlm_course.course.settings import bad_setting, nearest
+from nnlm_course.exercises.catalogue import EXERCISES, NOTEBOOKS
 from nnlm_lab.assignment import ANSWER_SUFFIX, GIVEN_PREFIX, QUIZ_PREFIX, Assignment
-from nnlm_lab.checker.exam import syllabus
 from nnlm_lab.notebooks.ipynb import Cell, Notebook
-
-_MARKER = re.compile(r"^.*(?:BEGIN|END) SOLUTION.*\n?", re.M)
+from nnlm_lab.notebooks.markers import solved_text
+from nnlm_lab.syntax import arguments_of, as_python
 
 
 def taken_by(masters: Assignment) -> list[str]:
     """The exercises that its notebooks load with `earlier_answers`."""
-    code = "\n".join(c.source for each in masters.notebooks.values() for c in each.cells if c.kind == "code")
-    calls = re.findall(r"^[^#\n]*\bearlier_answers\(([^)]*)", code, re.M)
-    return list(dict.fromkeys(re.findall(r"""["'](\w+)["']""", " ".join(calls))))
+    cells = (cell for each in masters.notebooks.values() for cell in each.cells if cell.kind == "code")
+    return list(
+        dict.fromkeys(name for c in cells for name in arguments_of("earlier_answers", as_python(c.source)))
+    )
 
 
 def given_names(
@@ -28,7 +29,7 @@ def given_names(
     An assignment's name stands for all its exercises, but for those that these masters ask for too.
     """
     asked = {each.name: [n for n in each.homes if not n.startswith(QUIZ_PREFIX)] for each in course}
-    exercises = set(syllabus()).union(*asked.values())
+    exercises = set(EXERCISES).union(*asked.values())
     for name in give.keys() - {masters.name, *asked}:
         raise bad_setting(f"[give] names no assignment in {name!r}. The nearest are {nearest(name, asked)}.")
     given = []
@@ -38,9 +39,9 @@ def given_names(
             raise bad_setting(f"[give] names no exercise or assignment in {name!r}. The nearest are {valid}.")
         given += [name] if name in exercises else [n for n in asked[name] if n not in masters.homes]
     taken = taken_by(masters)
-    for name, entry in syllabus().items():
+    for name, stem in ((each.name, stem) for stem, found in NOTEBOOKS.items() for each in found):
         showing = [each.declared_name for each in masters.notebooks.values() if _defines(each, name)]
-        is_shown = entry.notebook in showing or (name in taken and showing)
+        is_shown = stem in showing or (name in taken and showing)
         is_unasked = name in taken and not any(name in names for names in asked.values())
         given += [name] if name not in masters.homes and (is_shown or is_unasked) else []
     return list(dict.fromkeys(given))
@@ -59,11 +60,7 @@ def with_given(notebook: Notebook, given: Collection[str]) -> Notebook:
 
 
 def _as_given(cell: Cell, given: Collection[str]) -> Cell:
-    """Version 1's update() refuses a release with `def name` or `name = other` for one of its exercises."""
-    source, names = _MARKER.sub("", cell.source).rstrip(), _definitions(cell, given)
-    for name in names:
-        source = re.sub(rf"^def {name}\b", f"def {GIVEN_PREFIX}{name}", source, flags=re.M)
-        source += f"\n\n\n[{name}] = [{GIVEN_PREFIX}{name}]  # This one is given: just run the cell."
+    source, names = solved_text(cell.source).rstrip(), _definitions(cell, given)
     id = GIVEN_PREFIX + (names[0] if names else cell.grade_id)
     tags = {"grade": False, "grade_id": id, "locked": True, "schema_version": 3, "solution": False}
     metadata = cell.metadata | {"nbgrader": tags | {"task": False}}
@@ -74,7 +71,7 @@ def _as_given(cell: Cell, given: Collection[str]) -> Cell:
 
 
 def _definitions(cell: Cell, names: Collection[str]) -> list[str]:
-    return [name for name in re.findall(r"^def (\w+)", cell.source, re.M) if name in names]
+    return [name for name in re.findall(r"^(?:def|class) (\w+)", cell.source, re.M) if name in names]
 
 
 def _defines(notebook: Notebook, name: str) -> bool:

@@ -10,8 +10,8 @@ from pathlib import Path
 from nnlm_course.course.giving import given_names, with_given
 from nnlm_course.course.headings import with_true_points
 from nnlm_course.course.settings import SETTINGS_FILE, read_settings
+from nnlm_course.exercises.catalogue import EXERCISES
 from nnlm_lab.assignment import Assignment, assignments_in, kit_assignments
-from nnlm_lab.checker.exam import syllabus
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
 
@@ -26,7 +26,7 @@ def uses_the_kit(assignment: Assignment) -> bool:
     cells = [cell for each in assignment.notebooks.values() for cell in each.cells if cell.kind == "code"]
     tests = "\n".join(cell.source for cell in cells if cell.tags.get("grade"))
     has_own = re.search(r"\bcheck\(|^def cases\(", tests, re.M) and any("nnlm_lab" in c.source for c in cells)
-    return bool(has_own or {cell.grade_id for cell in cells if cell.tags.get("grade")} & syllabus().keys())
+    return bool(has_own or {cell.grade_id for cell in cells if cell.tags.get("grade")} & EXERCISES.keys())
 
 
 def remember_text(masters: Path) -> None:

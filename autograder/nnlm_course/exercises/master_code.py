@@ -1,44 +1,25 @@
-"""The code in a master: what a solution or a hidden block needs of its notebook, and running it."""
+"""The code in a master. It is read as a student's notebook is: by running it from the top."""
 
-import ast
 import io
-import sys
-import time
 import traceback
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
-from types import FrameType
+from pathlib import Path
 from typing import Any
 
-from nnlm_lab.answers.choosing import Choice
-from nnlm_lab.answers.document import Block, Document
-from nnlm_lab.answers.parsing import as_python, compile_statement, statements_of
-from nnlm_lab.answers.slicing import Slicer
 from nnlm_lab.assignment import Assignment
 from nnlm_lab.errors import KitError
 from nnlm_lab.notebooks.ipynb import Cell
+from nnlm_lab.notebooks.markers import HIDDEN_TESTS, solved_text, without_blocks
+from nnlm_lab.run.guard import OutOfTime, time_limit
+from nnlm_lab.run.here import run_here
+from nnlm_lab.run.notebook import CELL_BREAK, Work
+from nnlm_lab.run.verdicts import data_files
+from nnlm_lab.syntax import as_python, names_set_in, parse
 
 SECONDS = 5
 _FOLDER = "solutions/"
-
-
-@dataclass(frozen=True)
-class Code:
-    """Statements, each with the place of its cell, and the exercises that they call."""
-
-    statements: list[tuple[str, ast.stmt]]
-    calls: list[str]
-
-    @property
-    def text(self) -> str:
-        return "\n".join(ast.unparse(node) for _, node in self.statements)
-
-    def run(self, called: Mapping[str, Any]) -> dict[str, Any]:
-        names = {"__name__": "__main__", **called}
-        for place, node in self.statements:
-            exec(compile_statement(node, place), names)
-        return names
 
 
 @dataclass(frozen=True)
@@ -58,65 +39,58 @@ class MasterCell:
 
     @property
     def python(self) -> str:
-        python = as_python(self.cell.source)
-        for statement in statements_of(python):
-            if error := statement.error:
-                raise KitError(f"{self.place}, line {error.lineno}: {type(error).__name__}: {error.msg}.")
+        if isinstance(error := parse(python := as_python(self.cell.source)), SyntaxError):
+            raise KitError(f"{self.place}, line {error.lineno}: {type(error).__name__}: {error.msg}.")
         return python
+
+    @property
+    def down_to_here(self) -> list["MasterCell"]:
+        """The cells that are run, from the top to this one."""
+        cells = (MasterCell(self.assignment, self.stem, number) for number in range(self.number + 1))
+        return [each for each in cells if each.cell.kind == "code" and not each.cell.is_skipped]
 
     def fault(self, cause: str) -> KitError:
         return KitError(f"{self.place}: {cause}")
 
-    def code_of(self, name: str, exercises: Collection[str], python: str = "") -> Code:
-        """A function that this cell defines, with all that it needs from the cells above.
+    def source(self, keep: Collection["MasterCell"] | None = None) -> str:
+        """The code down to here, without hidden blocks. With `keep`, it has no other answer than those."""
+        cells = (c for c in self.down_to_here if keep is None or not c.cell.is_solution or c in keep)
+        return CELL_BREAK.join(as_python(solved_text(each.cell.source)) for each in cells)
 
-        `python` is read in place of the cell's own text.
-        """
-        above = (MasterCell(self.assignment, self.stem, number) for number in range(self.number))
-        blocks = [Block(c.place, as_python(c.cell.source), cell=0) for c in above if c.cell.kind == "code"]
-        document = Document(self.stem, [*blocks, own := Block(self.place, python or self.python, cell=0)])
-        winners = [each for each in document.binders.get(name, []) if each.block is own]
-        if not winners:
-            raise self.fault(f"it must define the function {name}.")
-        choice = Choice(document, name, winners[-1], len(document.statements))
-        program = Slicer(document, exercises, self.assignment.asked_in(self.stem)).program(choice)
-        if program.withheld:
-            raise self.fault(
-                f"it needs `{program.withheld[0]}`, which comes from a cell that loads data, trains or "
-                "plots. Grading does not run such cells, so pass it as an argument, and make it in `cases`."
+    def functions(self, names: list[str], solutions: Mapping[str, str], data: Path) -> dict[str, Any]:
+        """Run the notebook down to here. It answers the first of `names`, and the others are `solutions`."""
+        shown = {c.place: as_python(without_blocks(c.cell.source, HIDDEN_TESTS)) for c in self.down_to_here}
+        cells = [(place, python, list(names_set_in(python))) for place, python in shown.items()]
+        lent = [name for name in solutions if name != names[0]]
+        with self.running():
+            found = run_here(
+                Work({self.stem: cells}, {names[0]: self.stem}, dict(solutions), lent),
+                names,
+                data_files(data),
             )
-        statements = [(place, statements_of(program.sources[place])[n].node) for place, n in program.steps]
-        return Code(statements, program.calls)
+            if not isinstance(
+                error := getattr(found[names[0]], "unusable", None), NotImplementedError | None
+            ):
+                raise error
+        if error:
+            raise self.fault(
+                f"the function {names[0]} must be defined above it, in a cell that is not skipped."
+            )
+        return found
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Run a master's code in silence. An error in it, or an endless loop, is reported with its place."""
-        deadline, earlier = time.thread_time() + SECONDS, sys.gettrace()
-
-        def watch(frame: FrameType, event: str, value: Any) -> Any:
-            if not frame.f_code.co_filename.startswith(_FOLDER):
-                return None
-            if time.thread_time() > deadline:
-                raise _TooSlow
-            return watch
-
-        sys.settrace(watch)
         try:
-            with redirect_stdout(io.StringIO()):
+            with redirect_stdout(io.StringIO()), time_limit(SECONDS, lambda file: file.startswith(_FOLDER)):
                 yield
-        except (Exception, SystemExit, _TooSlow) as error:
+        except (Exception, SystemExit, OutOfTime) as error:
             frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(_FOLDER)]
             if not frames:
                 raise
             slow = f"it runs for over {SECONDS} seconds. End the loop, or use smaller cases."
-            cause = slow if isinstance(error, _TooSlow) else f"{type(error).__name__}: {error}"
+            cause = slow if isinstance(error, OutOfTime) else f"{type(error).__name__}: {error}"
             raise KitError(f"{frames[-1].filename}, line {frames[-1].lineno}: {cause}") from error
-        finally:
-            sys.settrace(earlier)
-
-
-class _TooSlow(KeyboardInterrupt):
-    """The checker takes any other exception for the outcome of a case."""
 
 
 def cells_of(assignment: Assignment) -> Iterator[MasterCell]:

@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from nnlm_course.exercises.catalogue import EXERCISES
-from nnlm_course.exercises.declaration import Function
+from nnlm_course.exercises.catalogue import EXERCISES, NOTEBOOKS
 from nnlm_course.exercises.exams import hidden_exam
-from nnlm_course.exercises.master_code import Code, MasterCell, cells_of
-from nnlm_course.exercises.own import OwnExercise, declare, declares, hidden_code
-from nnlm_course.exercises.pieces import FUTURE, reference_code, reference_source
+from nnlm_course.exercises.master_code import MasterCell, cells_of
+from nnlm_course.exercises.own import OwnExercise, declare, declares, hidden_names
+from nnlm_course.exercises.pieces import reference_code, reference_source
 from nnlm_course.exercises.proving import proven_exam
 from nnlm_lab.assignment import ANSWER_SUFFIX, QUIZ_PREFIX, Assignment
+from nnlm_lab.checker.custom import names_needed
 from nnlm_lab.checker.exam import Exam
+from nnlm_lab.checker.inspecting import home_of
+from nnlm_lab.run.names import names_used
 
 
 class Catalogue:
@@ -24,12 +27,18 @@ class Catalogue:
     later wins a name, and `taken` are the exercises that the masters get from there.
     """
 
-    def __init__(self, masters: Assignment, others: Iterable[Assignment], taken: Iterable[str]) -> None:
-        self._masters = masters
+    def __init__(
+        self, masters: Assignment, others: Iterable[Assignment], taken: Iterable[str], data: Path
+    ) -> None:
+        self._masters, self._data = masters, data
         self._answers = {name: at for each in (*others, masters) for name, at in _answer_cells(each).items()}
-        self._names = {*EXERCISES, *self._answers}
+        own = {name: at for name, at in self._answers.items() if not name.startswith(QUIZ_PREFIX)}
+        self._solutions = {
+            name: _test_or_answer(at).source() for name, at in own.items() if name not in EXERCISES
+        }
+        self._solutions |= {name: reference_source(name) for name in EXERCISES}
         self._order = list(EXERCISES)
-        self._loaded: dict[str, tuple[Function, Code]] = {}
+        self._calls: dict[str, list[str]] = {}
         self.own: dict[str, OwnExercise] = {}
         declared = [test.cell.grade_id for test in cells_of(masters) if self._declares_own(test)]
         for name in (name for name in taken if name in self._answers and name not in masters.homes):
@@ -39,8 +48,15 @@ class Catalogue:
 
     @property
     def sources(self) -> dict[str, str]:
-        """Source that defines each of the course's own exercises correctly, with all that it needs."""
-        return {name: self._source(name) for name in self.own}
+        """The source of each of the course's own solutions, and of each exercise that these call."""
+        called = (each for name in self.own for each in self._calls[name])
+        return {name: self._solutions[name] for name in (*self.own, *called)}
+
+    @property
+    def notebooks(self) -> dict[str, str]:
+        """The notebook in which each exercise is taught."""
+        kits = {exercise.name: stem for stem, exercises in NOTEBOOKS.items() for exercise in exercises}
+        return {name: each.answer.stem for name, each in self.own.items()} | kits
 
     def hidden_exam(self, name: str, seed: int) -> Exam:
         return proven_exam(self.own[name], seed) if name in self.own else hidden_exam(name, seed)
@@ -61,8 +77,8 @@ class Catalogue:
         """An exercise's solution without the exercises that it calls, and the names of those."""
         if name in EXERCISES and not self.is_in_masters(name):
             return reference_code(name)
-        code = self._answers[name].code_of(name, self._names)
-        return FUTURE + code.text, code.calls
+        answer = self._answers[name]
+        return answer.source(keep=[answer]), self._calls.get(name, [])
 
     def _declares_own(self, test: MasterCell) -> bool:
         name = test.cell.grade_id
@@ -93,28 +109,28 @@ class Catalogue:
             raise test.fault(f"move it below the cell {name}{ANSWER_SUFFIX}.")
         return True
 
-    def _load(self, name: str) -> Function:
-        if name in EXERCISES:
-            return EXERCISES[name].reference
-        if name not in self._loaded:
-            answer = self._answers[name]
-            code = answer.code_of(name, self._names)
-            asked = [each for each in answer.assignment.homes if each not in EXERCISES]
-            if later := [each for each in asked[asked.index(name) + 1 :] if each in code.calls]:
-                raise answer.fault(f"it calls {later[0]}, which students write later. Move {name} below it.")
-            function = self._run(code, answer)[name]
-            self._loaded[name] = function, code
-            self._order.insert(self._position(name, code.calls), name)
-            tests = (each for each in cells_of(answer.assignment) if each.cell.grade_id == name)
-            if test := next(filter(self._declares_own, tests), None):
-                names = self._run(hidden_code(test, self._names), test)
-                self.own[name] = declare(function, answer, test, names)
-        return self._loaded[name][0]
-
-    def _run(self, code: Code, cell: MasterCell) -> dict[str, Any]:
-        called = {each: self._load(each) for each in code.calls}
-        with cell.running():
-            return code.run(called)
+    def _load(self, name: str) -> None:
+        if name in EXERCISES or name in self._calls:
+            return
+        answer, self._calls[name] = self._answers[name], []
+        test = _test_or_answer(answer)
+        is_declared = test is not answer and self._declares_own(test)
+        in_block = names_needed(test.python) if is_declared else frozenset()
+        answer.python  # noqa: B018  # It refuses a syntax error.
+        functions = test.functions(
+            [name, *(in_block & self._solutions.keys()) - {name}], self._solutions, self._data
+        )
+        home = home_of(function := functions[name])
+        if is_declared:
+            self.own[name] = own = declare(function, answer, test, hidden_names(test, functions | home))
+        used = names_used(function, home) | (names_needed(own.exercise.run) if is_declared else set())
+        self._calls[name] = calls = [each for each in self._solutions if each in used and each != name]
+        asked = [each for each in answer.assignment.homes if each not in EXERCISES]
+        if later := [each for each in asked[asked.index(name) + 1 :] if each in calls]:
+            raise answer.fault(f"it calls {later[0]}, which students write later. Move {name} below it.")
+        for each in calls:
+            self._load(each)
+        self._order.insert(self._position(name, calls), name)
 
     def _position(self, name: str, calls: list[str]) -> int:
         """After all that it calls. Apart from that, where students meet it, which may be weeks before."""
@@ -126,16 +142,15 @@ class Catalogue:
         )
         return max(first, next(following, len(self._order)))
 
-    def _source(self, name: str) -> str:
-        if name in EXERCISES:
-            return reference_source(name)
-        code = self._loaded[name][1]
-        # Each has names of its own, as two notebooks may use one name for different helpers.
-        called = [
-            f"exec({self._source(each)!r}, _names := {{'__name__': __name__}})\n{each} = _names[{each!r}]"
-            for each in code.calls
-        ]
-        return "\n".join([FUTURE, *called, code.text])
+
+def _test_or_answer(answer: MasterCell) -> MasterCell:
+    """The cell at which a solution is read: its test cell, if it has one below it."""
+    name, cells = (
+        answer.cell.grade_id.removesuffix(ANSWER_SUFFIX),
+        answer.assignment.notebooks[answer.stem].cells,
+    )
+    below = (number for number in range(answer.number + 1, len(cells)) if cells[number].grade_id == name)
+    return next((replace(answer, number=number) for number in below), answer)
 
 
 def _answer_cells(assignment: Assignment) -> dict[str, MasterCell]:

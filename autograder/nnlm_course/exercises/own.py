@@ -3,22 +3,21 @@
 import ast
 import inspect
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from nnlm_course.exercises.declaration import Exercise, Function, mistake
 from nnlm_course.exercises.inputs import Call, Draw
-from nnlm_course.exercises.master_code import Code, MasterCell
-from nnlm_lab.answers.parsing import as_python, statements_of
-from nnlm_lab.answers.statement import IMPORTS, Statement, dotted, root
+from nnlm_course.exercises.master_code import MasterCell
 from nnlm_lab.assignment import ANSWER_SUFFIX, QUIZ_PREFIX
 from nnlm_lab.checker.custom import as_sentence, names_bound, names_needed
 from nnlm_lab.checker.inspecting import count_work
 from nnlm_lab.language import _
 from nnlm_lab.notebooks.markers import SOLUTION, without_blocks
 from nnlm_lab.notebooks.signs import given_text
+from nnlm_lab.syntax import as_python, bound_by, called_name, running, statements
 
 DECLARED = ("cases", "hints", "mistakes", "run", "judge", "tolerance")
 FEWEST_CASES = 6  # With few, a hidden case may by chance have a property that no visible one has.
@@ -51,8 +50,8 @@ class OwnExercise:
 
 def declares(test: MasterCell) -> bool:
     """Whether a test cell declares an exercise. One that holds tests which would never be run is refused."""
-    for statement in statements_of(test.python):
-        for node in statement.running_nodes:
+    for statement in statements(test.python):
+        for node in running(statement):
             if _checked(node) not in ("", name := test.cell.grade_id):
                 raise test.fault(
                     f"it checks {_checked(node)}, which is no exercise called {name}. "
@@ -75,20 +74,22 @@ def _is_a_question(test: MasterCell) -> bool:
     return not name.startswith(QUIZ_PREFIX) and any(map(no_arguments.search, answers))
 
 
-def hidden_code(test: MasterCell, exercises: Collection[str]) -> Code:
-    """What a test cell declares, after all that this needs from the cells above."""
-    name, shown = test.cell.grade_id, statements_of(as_python(given_text(test.cell)))
-    if seen := [bound for each in shown if not isinstance(each.node, IMPORTS) for bound in each.binds]:
+def hidden_names(test: MasterCell, notebook: dict[str, Any]) -> dict[str, Any]:
+    """Run a test cell's hidden block on a copy of its notebook's names, and return these."""
+    name, shown = test.cell.grade_id, statements(as_python(given_text(test.cell)))
+    if seen := sorted(
+        bound_by(*(each for each in shown if not isinstance(each, ast.Import | ast.ImportFrom)))
+    ):
         raise test.fault(f"students would see `{seen[0]}`. Move it below ### BEGIN HIDDEN TESTS.")
-    if not any(_checked(each.node) for each in shown):
+    if not any(map(_checked, shown)):
         raise test.fault(f"it needs the line check({name}), above ### BEGIN HIDDEN TESTS.")
-    own = [each for each in statements_of(test.python) if not _only_talks(each)]
-    bound = set().union(*(each.binds for each in own))
+    block = [each for each in statements(test.python) if not _only_talks(each)]
+    bound, names = bound_by(*block), dict(notebook)
     if slips := [each for each in DECLARED if each not in bound and {each.rstrip("s"), each.upper()} & bound]:
         raise test.fault(f"spell the name `{slips[0]}`.")
-    read = set().union(*(each.reads_now | each.reads_later for each in own)) - set(DECLARED)
-    needed = test.code_of("_uses", exercises, f"def _uses(): return [{', '.join(sorted(read))}]")
-    return Code([*needed.statements, *((test.place, each.node) for each in own)], needed.calls)
+    with test.running():
+        exec(compile(ast.Module(block, []), test.place, "exec"), names)
+    return names
 
 
 def declare(reference: Function, answer: MasterCell, test: MasterCell, names: dict[str, Any]) -> OwnExercise:
@@ -149,15 +150,14 @@ def declare(reference: Function, answer: MasterCell, test: MasterCell, names: di
 
 def _source_for_students(name: str, test: MasterCell) -> str:
     """`run` or `judge`, with the imports above it and the statements of the hidden block that it needs."""
-    above = (replace(test, number=number) for number in range(test.number))
-    nodes = (node for each in above if each.cell.kind == "code" for node in ast.parse(each.python).body)
+    nodes = (node for each in test.down_to_here for node in statements(as_python(each.cell.source)))
     imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
-    statements = [*imports, *map(ast.unparse, ast.parse(test.python).body)]
+    lines = [*imports, *map(ast.unparse, ast.parse(test.python).body)]
     wanted, kept = {name}, list[str]()
-    while more := [each for each in statements if each not in kept and names_bound(each) & wanted]:
+    while more := [each for each in lines if each not in kept and names_bound(each) & wanted]:
         kept += more
         wanted = wanted.union(*map(names_needed, more))
-    return "\n".join(each for each in dict.fromkeys(statements) if each in kept)
+    return "\n".join(each for each in dict.fromkeys(lines) if each in kept)
 
 
 def _arguments(
@@ -193,16 +193,19 @@ def _checked(node: ast.AST) -> str:
     """The name in `check(name)`, or "" for any other statement."""
     match node:
         case ast.Expr(ast.Call(callee, [ast.Name(checked) | ast.Constant(checked)])):
-            return str(checked) if dotted(callee).rpartition(".")[2] == "check" else ""
+            return str(checked) if called_name(callee) == "check" else ""
     return ""
 
 
 def _is_a_test(node: ast.AST) -> bool:
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-        return not _checked(node) and root(dotted(node.value)) not in _HARMLESS_CALLS
+        return not _checked(node) and _first_name(node) not in _HARMLESS_CALLS
     return isinstance(node, ast.Assert | ast.Raise)
 
 
-def _only_talks(statement: Statement) -> bool:
-    node = statement.node
-    return isinstance(node, ast.Expr) and root(dotted(node.value)) not in DECLARED
+def _only_talks(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and _first_name(node) not in DECLARED
+
+
+def _first_name(node: ast.Expr) -> str:
+    return re.split(r"\W", ast.unparse(node))[0]

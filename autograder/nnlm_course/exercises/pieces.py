@@ -5,8 +5,7 @@ from functools import cache
 
 from nnlm_course.exercises.catalogue import EXERCISES
 
-FUTURE = "from __future__ import annotations\n"
-_IMPORTS = FUTURE + "\nimport math\n\nimport numpy as np\n"
+_IMPORTS = "from __future__ import annotations\n\nimport math\n\nimport numpy as np\n"
 
 
 def _pieces_called(name: str) -> list[str]:

@@ -7,10 +7,10 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+from joblib import cpu_count
 
 from nnlm_course.experiments.geometry import WordStudy
 from nnlm_course.experiments.running import Result, read_result, run_all
-from nnlm_course.runner.limits import cores
 from nnlm_lab.arrays import Array
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DATA_FILE, sha256
@@ -66,7 +66,7 @@ def record_experiments(data_file: Path, folder: Path, jobs: int | None = None) -
     unfinished = folder / f".experiments-{inputs[:12]}"
     unfinished.mkdir(parents=True, exist_ok=True)
     plan = {unfinished / f"{index}.npz": run for index, run in enumerate(planned_runs())}
-    run_all({path: settings for path, (_, settings) in plan.items()}, data_file, data, jobs or cores())
+    run_all({path: settings for path, (_, settings) in plan.items()}, data_file, data, jobs or cpu_count())
     results = [read_result(path) for path in plan]
     if None in results or sha256(data_file) != checksum:
         shutil.rmtree(unfinished, ignore_errors=True)

@@ -18,13 +18,13 @@ from zipfile import BadZipFile
 import numpy as np
 from tqdm import tqdm
 
-from nnlm_course.runner.process import ONE_THREAD
 from nnlm_lab.arrays import Array
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
 from nnlm_lab.model.data import Dataset, load_data
 from nnlm_lab.model.settings import Settings
 from nnlm_lab.model.training import History
+from nnlm_lab.run.process import ONE_THREAD
 from nnlm_ref import evaluate, train_model
 
 Result = dict[str, Array]

@@ -19,21 +19,17 @@ from nnlm_course.grading.reading import MAX_CHARACTERS, to_read
 from nnlm_course.grading.records import digest
 from nnlm_course.grading.results import ItemResult
 from nnlm_course.grading.store import Judgement
-from nnlm_course.runner import check_answers
-from nnlm_course.runner.limits import STOPS
-from nnlm_course.runner.newer_python import NEWER_PYTHON
+from nnlm_course.runner import NEEDS_REVIEW, Grader
 from nnlm_lab.answers.combining import Answers
-from nnlm_lab.answers.parsing import PARSING
-from nnlm_lab.assignment import Assignment, Item
+from nnlm_lab.assignment import GIVEN_PREFIX, Assignment, Item
 from nnlm_lab.checker.exam import Exam
 from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.errors import KitError
 from nnlm_lab.language import N_, _
 from nnlm_lab.quiz import QUESTIONS, judge_answer
 from nnlm_lab.quiz.experiment_log import load_record
+from nnlm_lab.run.limits import STOPS
 
-# The ids of verdicts whose cause is with the grader. Such work needs review, and is tried again each run.
-NOT_THE_STUDENTS_FAULT = (NEWER_PYTHON,)
 _WAS_GIVEN = N_("your notebook is from a release that gave you this code. Your instructor sets its points.")
 _TICK = re.compile(r"^✓ (\w+):", re.MULTILINE)
 
@@ -86,21 +82,9 @@ def gradable_items(masters: Path) -> tuple[Item, ...]:
 
 def judge_work(work: Work, read: Callable[[File], bytes], scheme: Scheme, confined: Confinement) -> Judgement:
     """What is readable is judged even if the work needs review, for the reviewer to see."""
-    with PARSING:
-        counted = count(work, read, scheme.assignment)
-        answers = counted.answers
-        accidents = answers.accidents
-    verdicts = check_answers(
-        answers,
-        scheme.exams,
-        pieces=True,
-        confine=confined.name == "bubblewrap",
-        hidden=scheme.hidden,
-        sources=scheme.sources,
-        data=scheme.data,
-    )
-    with PARSING:
-        written, kept = to_read(answers, counted.documents), answers.kept
+    counted, grader = count(work, read, scheme.assignment), Grader(confined, scheme.sources, scheme.data)
+    answers = grader.best_copies(counted.answers)
+    verdicts, written = grader.verdicts(answers, scheme.exams), to_read(answers, counted.documents)
     items = {}
     for item in scheme.items:
         if item.kind == "exercise":
@@ -119,16 +103,16 @@ def judge_work(work: Work, read: Callable[[File], bytes], scheme: Scheme, confin
     not_judged = [
         _("{name} was not graded: {cause}", name=name, cause=verdict.cause)
         for name, verdict in verdicts.items()
-        if verdict.mistake in NOT_THE_STUDENTS_FAULT
+        if verdict.mistake in NEEDS_REVIEW
     ]
-    repairs = (*counted.repairs, *map(str, (*repairs_in(answers), *accidents)), *contained)
+    repairs = (*counted.repairs, *map(str, (*repairs_in(answers), *answers.accidents)), *contained)
     failed = [name for name, each in items.items() if each.verdict and each.verdict.status != "passed"]
     ticked = set(_saved_ticks(answers)) if failed else set()
     return Judgement(
         scheme.digest,
         kit_digest(),
         items,
-        files={name: counted.files[each.file] for name, each in kept.items()},
+        files={name: counted.files[each.file] for name, each in answers.kept.items()},
         documents=tuple(counted.documents),
         passed_over=tuple(counted.passed_over),
         reasons=(*counted.reasons, *not_judged),
@@ -142,10 +126,11 @@ def judge_work(work: Work, read: Callable[[File], bytes], scheme: Scheme, confin
 
 def _exercise(item: Item, verdict: Verdict, answers: Answers) -> ItemResult:
     answer = answers.functions.get(item.name)
-    code = answer.source[:MAX_CHARACTERS] if answer else ""
+    code = answer.code[:MAX_CHARACTERS] if answer else ""
     notebook = answer and answer.file.notebook
     for cell in notebook.cells if notebook else ():
-        if f"given_{item.name}" in (cell.grade_id, cell.stored.get("id")) and code.strip() in cell.source:
+        is_given = GIVEN_PREFIX + item.name in (cell.grade_id, cell.stored.get("id"))
+        if is_given and answer and answer.source in cell.source:
             return ItemResult(item, Verdict(item.name, "unattempted", _(_WAS_GIVEN)), code, was_given=True)
     return ItemResult(item, verdict, code)
 

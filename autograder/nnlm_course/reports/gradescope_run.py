@@ -16,9 +16,9 @@ from nnlm_course.grading.score import Facts, score
 from nnlm_course.lms.identity import Identity
 from nnlm_course.reports.gradescope_zip import ASSIGNMENT_FILE
 from nnlm_course.reports.wording import diagnosis, message, points
-from nnlm_course.runner import limits
 from nnlm_lab.files import write_atomically
 from nnlm_lab.language import _
+from nnlm_lab.run import limits
 
 # The container has 768 MB in all. Past that it is killed, and the student gets nothing for any exercise.
 ANSWER_MEMORY_BYTES = 300 << 20

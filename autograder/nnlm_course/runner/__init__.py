@@ -1,123 +1,81 @@
-"""Running answers, in other processes under limits, and judging them outside those."""
+"""Running answers as grading does: confined, under limits, with correct pieces, and judged outside."""
 
 import shutil
-import sys
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from nnlm_course.confinement import Confinement, environment, library_folders, python_command, seccomp
 from nnlm_course.exercises import reference_source
-from nnlm_course.runner import limits
-from nnlm_course.runner.newer_python import for_newer_python
-from nnlm_course.runner.process import Worker
-from nnlm_course.runner.sandbox import View, view_without
+from nnlm_course.exercises.catalogue import EXERCISES
+from nnlm_course.runner.newer_python import NEWER_PYTHON, for_newer_python
 from nnlm_lab.answers.combining import Answers
-from nnlm_lab.answers.examining import Examiner
-from nnlm_lab.answers.running import Job
-from nnlm_lab.checker.exam import Exam, stored_exam, syllabus
-from nnlm_lab.checker.judging import blame_piece
+from nnlm_lab.checker.exam import Exam, stored_exam
 from nnlm_lab.checker.verdict import Verdict
-from nnlm_lab.errors import KitError
 from nnlm_lab.files import data_folder
+from nnlm_lab.run import limits
+from nnlm_lab.run.copies import with_best_copies
+from nnlm_lab.run.process import WORKER, Worker
+from nnlm_lab.run.verdicts import MISSING_LIBRARY, NOT_REACHED, Runner
 
-__all__ = ["check_answers", "why_unconfined"]
+__all__ = ["NEEDS_REVIEW", "Grader"]
 
-_SECONDS_IF_SHARED = 0.3  # A slower answer gets its full time when it is tried again.
+# An answer that fails with one of these may be right, so it gets no final 0.
+NEEDS_REVIEW = (NEWER_PYTHON, MISSING_LIBRARY, NOT_REACHED)
+
+_kept = threading.local()  # Each thread's worker. Students share its imports, but each job is a new fork.
 
 
-def check_answers(
-    answers: Answers,
-    exams: Mapping[str, Exam],
-    *,
-    pieces: bool,
-    confine: bool,
-    hidden: Iterable[Path] = (),
-    sources: Mapping[str, str] | None = None,
-    data: Path | None = None,
-) -> dict[str, Verdict]:
-    """The verdict on each exam. An answer that loops, crashes or fills the memory fails alone.
+@dataclass(frozen=True)
+class Grader:
+    """Answers see only a copy of `data`. `sources` are the solutions of an instructor's own exercises."""
 
-    With `pieces`, correct functions stand in for the earlier exercises that an answer calls. With `confine`
-    it runs in bubblewrap. It sees neither the kit's solutions nor `hidden`, and only a copy of `data`.
-    `sources` are the correct functions of an instructor's own exercises. Without them, the student's own run.
-    """
-    course, verdicts = answers.asked.exercises, dict[str, Verdict]()
-    order = list(syllabus(course))
-    correct = {name: reference_source(name) for name in order if not course.get(name)} | dict(sources or {})
-    with closing(_Workers(view_without(hidden), confine)) as workers:
-        seconds = limits.LIMITS.seconds
-        examiner = Examiner(
-            answers,
-            workers.run,
-            order,
-            correct if pieces else {},
-            data or data_folder(),
-            seconds,
-            workers.renew,
+    confinement: Confinement
+    sources: Mapping[str, str] = field(default_factory=dict)
+    data: Path | None = None
+
+    def best_copies(self, answers: Answers) -> Answers:
+        """With the copy of each notebook that counts."""
+        return with_best_copies(self._runner(answers))
+
+    def verdicts(self, answers: Answers, exams: Mapping[str, Exam]) -> dict[str, Verdict]:
+        """An answer that loops, crashes or fills the memory fails alone."""
+        verdicts = (runner := self._runner(answers)).verdicts(exams)
+        for name, verdict in verdicts.items():
+            if newer := for_newer_python(name, runner.trials[name].error, answers.exercise_files.get(name)):
+                verdicts[name] = newer
+            # Grading, which has hidden cases, spends this time only on failures that have no name.
+            elif verdict.needs_spot and not (verdict.mistake and any(c.hidden for c in exams[name].cases)):
+                verdicts[name] = runner.with_spot(verdict, stored_exam(name, answers.asked.exercises))
+        return verdicts
+
+    def _runner(self, answers: Answers) -> Runner:
+        order = list(answers.asked.exercises or EXERCISES)
+        solutions = {name: reference_source(name) for name in EXERCISES} | dict(self.sources)
+        worker = getattr(_kept, "worker", None)
+        if not worker or (worker.confinement, worker.view, worker.limits) != self._needs:
+            worker = _kept.worker = _ConfinedWorker(self.confinement)
+        return Runner(answers, worker, self.data or data_folder(), order, solutions, lendable=solutions)
+
+    @property
+    def _needs(self) -> tuple[object, ...]:
+        return self.confinement, self.confinement.view, limits.LIMITS
+
+
+class _ConfinedWorker(Worker):
+    def __init__(self, confinement: Confinement) -> None:
+        super().__init__(limits.LIMITS)
+        self.confinement, self.view = confinement, confinement.view
+
+    def command(self, scratch: Path) -> tuple[list[str], dict[str, str], dict[str, Any]]:
+        settings = {
+            "libraries": list(map(str, library_folders())),
+            "filter": shutil.copy(seccomp.__file__, scratch),
+        }
+        return (
+            [*self.confinement.command(scratch), *python_command(), str(WORKER)],
+            environment(scratch),
+            settings,
         )
-        for name in (name for name in order if name in exams):
-            verdict = examiner.examine(exams[name])
-            wrong = {each for each, found in verdicts.items() if found.status != "passed"} - correct.keys()
-            if newer := for_newer_python(name, examiner.attempts[name].error, answers.notebook_of(name)):
-                verdict = newer
-            elif verdict.status == "failed" and (
-                own := wrong.intersection(answers.called_by([name], correct))
-            ):
-                verdict = blame_piece(name, min(own), attempted=verdicts[min(own)].status == "failed")
-            # Grading, whose cases have slack, spends this time only on failures that have no name.
-            elif verdict.needs_spot and not (verdict.mistake and exams[name].cases[0].slack > 1):
-                verdict = examiner.with_spots(verdict, stored_exam(name, course))
-            verdicts[name] = verdict
-    return {name: verdicts[name] for name in exams}
-
-
-def why_unconfined(hidden: Iterable[Path] = ()) -> str | None:
-    """Why answers cannot run in bubblewrap here, or None if they can."""
-    if sys.platform != "linux":
-        return "bubblewrap exists only on Linux"
-    if not shutil.which("bwrap"):
-        return "bubblewrap is not installed"
-    with closing(Worker(view_without(hidden), limits.LIMITS, confine=True)) as worker:
-        return None if worker.prepare([]) else f"bubblewrap does not work here ({worker.last_words()})"
-
-
-class _Workers:
-    """Keeps one student's worker, and starts another whenever that one is spent.
-
-    A new process costs more than most answers do, so jobs share one until `renew` is called.
-    """
-
-    def __init__(self, view: View, confine: bool) -> None:
-        self._view, self._confine = view, confine
-        self._worker: Worker | None = None
-        self._imported: set[str] | None = None  # In the process that the next job may share.
-        self._was_shared = False
-
-    def run(self, job: Job) -> dict[str, Any] | Verdict:
-        imported, is_plain = self._imported, not job["reruns"] and "find_spots" not in job
-        self._was_shared = is_plain and imported is not None and imported.issuperset(job["imports"])
-        try:
-            if self._worker and self._was_shared:
-                return self._worker.run(job, _SECONDS_IF_SHARED)
-            self._imported = {*job["imports"], "numpy"} if is_plain else None
-            return self._ready(job["imports"]).run(job)
-        except limits.Stopped as stop:
-            mistake, cause, advice = stop.args
-            return Verdict(job["name"], "failed", cause, advice=advice, mistake=mistake)
-
-    def renew(self) -> bool:
-        self._imported = None
-        return self._was_shared
-
-    def close(self) -> None:
-        if self._worker:
-            self._worker.close()
-
-    def _ready(self, modules: list[str]) -> Worker:
-        if not (self._worker and self._worker.usable and self._worker.prepare(modules)):
-            self.close()
-            self._worker = Worker(self._view, limits.LIMITS, confine=self._confine)
-            if not self._worker.prepare(modules):
-                raise KitError(f"Python could not be started for the answers: {self._worker.last_words()}")
-        return self._worker

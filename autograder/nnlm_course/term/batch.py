@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from functools import partial
 
+from joblib import cpu_count
 from tqdm import tqdm
 
 from nnlm_course.confinement import Confinement, NotConfined, confinement
@@ -18,7 +19,6 @@ from nnlm_course.grading.attempts import Work
 from nnlm_course.grading.engine import Scheme, judge_work
 from nnlm_course.grading.results import ClassResults
 from nnlm_course.grading.store import Judgement, Store
-from nnlm_course.runner.limits import cores
 from nnlm_lab.language import _
 
 Pending = dict[str, list[Work]]  # By student.
@@ -41,7 +41,7 @@ def judge(facts: ClassFacts, works: Pending, confined: Confinement, jobs: int = 
         return facts
     store, scheme = Store(facts.course.records(facts.assignment)), facts.scheme
     remember_text(facts.course.masters(facts.assignment))
-    pool = ThreadPoolExecutor(jobs or cores())
+    pool = ThreadPoolExecutor(jobs or cpu_count())
     try:
         running = {pool.submit(_judge, store, id, own, scheme, confined): id for id, own in works.items()}
         redraw = 0.2 if sys.stderr.isatty() else 10  # A log keeps every drawing.

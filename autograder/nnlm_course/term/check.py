@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from nnlm_course.confinement import Confinement, best_confinement
 from nnlm_course.course.catalogue import read_catalogue
 from nnlm_course.course.folder import Course, course_around
 from nnlm_course.course.masters import uses_the_kit
-from nnlm_course.runner import check_answers
+from nnlm_course.runner import Grader
 from nnlm_lab.answers.combining import Answers
 from nnlm_lab.answers.reading import read_answers
 from nnlm_lab.assignment import assignments_in
@@ -16,30 +18,40 @@ from nnlm_lab.checker.exam import stored_exam
 from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import data_folder
+from nnlm_lab.student.solutions_file import as_borrowed, borrowed_names
 
 
 def read_submission(path: Path) -> Answers:
     """In a course folder, or from one, work is read as an assignment of that course."""
     course = _course(path)
-    if not course:
-        return read_answers(path)
-    found = filter(uses_the_kit, assignments_in(course.root / "solutions"))
-    return read_answers(path, known=[course.assignment(each.name) for each in found])
+    found = filter(uses_the_kit, assignments_in(course.root / "solutions")) if course else []
+    answers = read_answers(path, known=[course.assignment(each.name) for each in found] if course else [])
+    answers, grader = _with_grader(answers, path)
+    return grader.best_copies(answers) if path.is_dir() else answers
 
 
 def visible_verdicts(answers: Answers, names: Iterable[str], path: Path = Path()) -> dict[str, Verdict]:
     """As in grading, correct pieces stand in for those that an answer calls, so a mistake is blamed once."""
+    answers, grader = _with_grader(answers, path)
+    verdicts = grader.verdicts(answers, {name: stored_exam(name, answers.asked.exercises) for name in names})
+    borrowed = borrowed_names(path if path.is_dir() else path.parent)
+    return {name: as_borrowed(each) if name in borrowed else each for name, each in verdicts.items()}
+
+
+def _with_grader(answers: Answers, path: Path) -> tuple[Answers, Grader]:
+    """In a course folder, its masters give the exams and the solutions of the instructor's own exercises."""
     course, sources = _course(path), {}
     if course and (masters := course.root / "solutions" / answers.assignment).is_dir():
         catalogue = read_catalogue(masters)
         if catalogue.own.keys() >= {name for name, own in answers.asked.exercises.items() if own}:
             answers = replace(answers, asked=replace(answers.asked, exercises=catalogue.for_students))
             sources = catalogue.sources
-    exams = {name: stored_exam(name, answers.asked.exercises) for name in names}
-    hidden = [course.root] if course else []
-    return check_answers(
-        answers, exams, pieces=True, confine=False, hidden=hidden, sources=sources, data=data_folder(path)
-    )
+    return answers, Grader(_confinement(course and course.root), sources, data_folder(path))
+
+
+@cache
+def _confinement(course: Path | None) -> Confinement:
+    return best_confinement([course] if course else [])
 
 
 def exercises_in_masters(folder: Path, wanted: str) -> dict[str, Any]:

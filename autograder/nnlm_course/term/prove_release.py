@@ -4,9 +4,10 @@ import json
 import logging
 from collections.abc import Callable, Mapping
 
+from nnlm_course.confinement import unconfined
 from nnlm_course.exercises.master_code import MasterCell, cells_of
 from nnlm_course.grading.engine import Scheme
-from nnlm_course.runner import check_answers
+from nnlm_course.runner import Grader
 from nnlm_lab.answers.combining import Answer, read_files
 from nnlm_lab.answers.finding import WorkFile
 from nnlm_lab.assignment import ANSWER_SUFFIX, assignments_in
@@ -42,15 +43,7 @@ def _verdicts(
     answers = read_files(files, scheme.assignment)
     found = answers.functions
     exams = {name: exam for name, exam in scheme.exams.items() if name in found and to_try(found[name])}
-    verdicts = check_answers(
-        answers,
-        exams,
-        pieces=True,
-        confine=False,
-        hidden=scheme.hidden,
-        sources=scheme.sources,
-        data=scheme.data,
-    )
+    verdicts = Grader(unconfined(scheme.hidden), scheme.sources, scheme.data).verdicts(answers, exams)
     return list(verdicts.values())
 
 

@@ -1,10 +1,14 @@
-"""An answer brings along all that it needs from its notebook, and nothing else."""
+"""A notebook is read by running it from the top."""
+
+import subprocess
+import sys
 
 import pytest
 
 from nnlm_course.exercises import reference_source
+from nnlm_lab import earlier_answers
 from nnlm_lab.answers import read_answers
-from notebook_edits import append, insert_above, save, set_answer, solved
+from notebook_edits import append, index_of, insert_above, save, set_answer, solved
 from student_work import BLANK, RIGHT, WRONG, not_passed, read, verdict
 
 USES_HALF = "def logistic(z):\n    return HALF + HALF * np.tanh(z / 2)"
@@ -52,15 +56,13 @@ RIGHT_WORK = {
         "def logistic(z):\n    return 0.5 + 0.5 * squash(z / 2)",
         [],
     ),
-    "failing neighbour": (
-        ["import no_such_module, math\nHALF = 1 / 0", "HALF = math.sqrt(0.25)"],
-        USES_HALF,
-        [],
-    ),
+    "failing neighbour": (["import math\nHALF = 1 / 0", "HALF = math.sqrt(0.25)"], USES_HALF, []),
+    "missing library above": (["import no_such_module\nHALF = 0.5"], USES_HALF, []),
+    "set in an example": (["with my_functions():\n    HALF = 0.5"], USES_HALF, []),
     "failing step": (["TABLE = [0.5]\nTABLE[5] = 1"], USES_TABLE, []),
     "magics": (["%matplotlib inline\n!echo hello\nnp.exp?\nfound = !ls\nHALF = 0.5"], USES_HALF, []),
     "more magics": (
-        ["pip install x\n!echo \\\na\nHALF = (1.5\n    %np.sqrt(1))", "%%bash\nHALF=3"],
+        ["!echo \\\na\nHALF = (1.5\n    %np.sqrt(1))", "%%bash\nHALF=3"],
         USES_HALF,
         [],
     ),
@@ -69,7 +71,6 @@ RIGHT_WORK = {
     "timed": (["%time HALF = 0.5"], f"%%time\n{USES_HALF}", []),
     "indented cell": (["  HALF = 0.5"], USES_HALF, []),
     "display": ([], RIGHT.replace("    return", "    display(z)\n    return"), []),
-    "local like a global": (["while True:\n    z = 1"], RIGHT, []),
 }
 
 
@@ -85,33 +86,42 @@ def test_right_work_passes(tmp_path, above, answer, below):
     assert answers.repairs == []
 
 
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "HALF = float(input())",
-        "HALF = open('ran', 'w').write('x')",
-        "from pathlib import Path\nHALF = Path('ran').write_text('xx')",
-        "def log():\n    return np.savetxt('ran', [1])\ndef outer():\n    return log()\nHALF = outer()",
-        "import matplotlib.pyplot as pyplot\nHALF = pyplot.figure()",
-        "import nnlm_lab\nHALF = nnlm_lab.Settings()",
-        "def train():\n    return 3\nHALF = train()",
-        "for epoch in range(9):\n    HALF = softmax(np.ones((1, 1)))",
-        "HALF = exit()",
-    ],
-)
-def test_training_plots_and_io_never_run(tmp_path, monkeypatch, statement):
+def test_a_run_writes_nothing_beside_the_notebook(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("builtins.input", lambda: "3")
-    notebook = set_answer(solved("2_forward"), "logistic", f"HALF = 0.5\n{statement}\n{USES_HALF}")
+    writes = f"open('ran', 'w').write('x')\nopen({str(tmp_path / 'ran')!r}, 'w').write('x')"
+    notebook = set_answer(solved("2_forward"), "logistic", f"HALF = 0.5\n{writes}\n{USES_HALF}")
     assert verdict(read(notebook, tmp_path), "logistic").status == "passed"
-    assert not (tmp_path / "ran").exists()
+    assert earlier_answers("logistic")(0.0) == 0.5 and not (tmp_path / "ran").exists()
+
+
+def test_a_cell_that_its_author_tagged_is_not_run(tmp_path):
+    notebook = insert_above(set_answer(solved("2_forward"), "logistic", USES_HALF), "logistic", "HALF = 7")
+    insert_above(notebook, "logistic_answer", "HALF = 0.5")
+    assert verdict(read(notebook, tmp_path), "logistic").status == "failed"
+    notebook["cells"][index_of(notebook, "logistic") - 1]["metadata"]["tags"] = ["skip-in-grading"]
+    assert verdict(read(notebook, tmp_path), "logistic").status == "passed"
+
+
+def test_the_core_needs_no_process_thread_or_signal_and_no_large_library(tmp_path):
+    code = f"""
+import os, signal, subprocess, sys, threading
+del os.fork, signal.setitimer, subprocess.Popen, threading.Thread
+from nnlm_lab.run.notebook import Work, run_notebooks
+cells = [("cell", text, []) for text in ["from nnlm_lab import plots", {RIGHT!r}, "check(logistic)"]]
+run_notebooks(Work({{"a": cells}}, {{"logistic": "a"}}), ["logistic"], (found := []).append)
+assert [each.function(0.0) for each in found] == [0.5]
+assert not {{"scipy", "matplotlib", "IPython", "psutil"}} & sys.modules.keys()"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize(
     "above, said",
     [
-        ("HALF = np.load('half.npy')", "loads, trains or plots"),
+        ("HALF = np.load('half.npy')", "half.npy"),
         ("from no_such_module import HALF", "no_such_module"),
+        ("import json\nwith open('config.json') as fh:\n    HALF = json.load(fh)", "config.json"),
+        ("!wget half.npy\nHALF = np.load('half.npy')", "shell commands are not run"),
+        ("HALF = float(input())", "nobody can type"),
         ("HALF = 1 / 0", "HALF = 1 / 0"),
         ("HALF = (0.5", "HALF"),
     ],

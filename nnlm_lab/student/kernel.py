@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from nnlm_lab.answers.answer_file import AnswerFile
-from nnlm_lab.answers.parsing import as_python, statements_of
 from nnlm_lab.files import write_atomically
 from nnlm_lab.notebooks.manifest import fingerprint
+from nnlm_lab.syntax import as_python, names_made_in, names_set_in
 
 _CALLS_THE_KIT = re.compile(r"^[^#\n]*(?<!def )\b(?:update|hand_in|progress)\(", re.M)
 
@@ -30,8 +30,8 @@ class Run:
     cell: str = ""
 
     @property
-    def binds(self) -> set[str]:
-        return {name for each in statements_of(as_python(self.source)) for name in each.binds}
+    def binds(self) -> frozenset[str]:
+        return names_set_in(as_python(self.source))
 
 
 class Kernel:
@@ -74,7 +74,7 @@ def this_kernel() -> Kernel | None:
 
 def run_but_not_saved(file: AnswerFile, folder: Path) -> list[str]:
     """A name from each cell that was run, by any kernel, after this notebook was saved without it."""
-    saved = {fingerprint(source) for _, source in file.code_cells}
+    saved = {fingerprint(cell.source) for cell in file.notebook.cells} if file.notebook else set()
     with suppress(OSError, ValueError, TypeError, LookupError):
         noted = json.loads(_note((folder / file.label).resolve()).read_bytes())
         return [str(name) for at, code, name in noted if at > file.file.time[0] and code not in saved]
@@ -89,7 +89,7 @@ def _kernel_of(shell: Any) -> Kernel:
 @cache
 def _defined(run: Run) -> str:
     """The last name that a cell defines or assigns. A cell that only imports or prints is not work."""
-    names = [name for each in statements_of(as_python(run.source)) if not each.imports for name in each.binds]
+    names = names_made_in(as_python(run.source))
     return names[-1] if names else ""
 
 

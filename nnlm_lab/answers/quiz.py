@@ -5,11 +5,14 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from nnlm_lab.answers.choosing import Choice
-from nnlm_lab.answers.statement import dotted
+from nnlm_lab.answers.code import CodeCell, Definition
 from nnlm_lab.checker.verdict import Verdict
+from nnlm_lab.errors import KitError
+from nnlm_lab.language import _
+from nnlm_lab.syntax import called_name, statements
 
 _OPERATORS: dict[type, Callable[..., float]] = {
     ast.Add: operator.add,
@@ -43,18 +46,17 @@ class NotLiteral:
         return self.source
 
 
-def returned_value(choice: Choice) -> object:
+def returned_value(cells: list[CodeCell], answer: Definition) -> object:
     """None if it is unattempted. Beyond literals, `answer = 3` then `return answer` and `np.log(250)` do."""
-    if not choice.attempted:
+    if not answer.attempted:
         return None
-    node = choice.winner.statement.node
     try:
-        if choice.broken or not isinstance(node, ast.FunctionDef):
+        if not isinstance(answer.node, ast.FunctionDef):
             raise ValueError
-        above = [each for each in choice.document.statements[: choice.anchor] if not each.doubtful]
-        return _first_return([*(each.statement.node for each in above), *node.body])
+        above = [node for cell in cells[: answer.number + 1] for node in statements(cell.python)]
+        return _first_return([*above, *answer.node.body])
     except (ValueError, TypeError, ArithmeticError, RecursionError):
-        return NotLiteral(" ".join(choice.winner.source.split("\n")[-1].split()).removeprefix("return "))
+        return NotLiteral(" ".join(answer.source.split("\n")[-1].split()).removeprefix("return "))
 
 
 def is_readable(source: str) -> bool:
@@ -70,17 +72,31 @@ def is_readable(source: str) -> bool:
 
 
 def not_plain(name: str) -> Verdict:
-    advice = "Quiz answers are read, not run. Return the number itself, or text in quotes."
-    return Verdict(name, "failed", "it does not return a plain value.", advice=advice)
+    advice = _("Quiz answers are read, not run. Return the number itself, or text in quotes.")
+    return Verdict(name, "failed", _("it does not return a plain value."), advice=advice)
 
 
-def _first_return(statements: list[ast.stmt]) -> object:
+def quiz_verdict(name: str, answer: object, data: Path) -> Verdict:
+    """By the experiments that are recorded in the folder `data`."""
+    from nnlm_lab.quiz import judge_answer  # It needs SciPy, which a check of an exercise must not wait for.
+
+    if isinstance(answer, NotLiteral):
+        return not_plain(name)
+    try:
+        return judge_answer(name, answer, data)
+    except KitError as error:
+        return Verdict(name, "unattempted", _("it cannot be checked yet."), advice=str(error))
+
+
+def _first_return(steps: list[ast.stmt]) -> object:
     known: dict[str, Any] = {}
-    for statement in statements:
+    for statement in steps:
         match statement:
             case ast.Return(value):
                 return _value(value, known) if value else None
-            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
+                ast.Name(name), value=ast.expr() as value
+            ):
                 try:
                     known[name] = _value(value, known)
                 except (ValueError, TypeError, ArithmeticError):
@@ -99,6 +115,6 @@ def _value(node: ast.expr, known: dict[str, Any]) -> Any:
             return -_value(operand, known)
         case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
             return _OPERATORS[type(sign)](float(_value(left, known)), float(_value(right, known)))
-        case ast.Call(function, args, []) if (name := dotted(function).rpartition(".")[2]) in _FUNCTIONS:
+        case ast.Call(function, args, []) if (name := called_name(function)) in _FUNCTIONS:
             return _FUNCTIONS[name](*(float(_value(argument, known)) for argument in args))
     return ast.literal_eval(node)

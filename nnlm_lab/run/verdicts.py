@@ -1,0 +1,247 @@
+"""From a student's answers to verdicts. Grading and the notebook's calls all ask here, so they agree."""
+
+import re
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from nnlm_lab.answers.code import two_returns
+from nnlm_lab.answers.combining import Answers
+from nnlm_lab.checker.exam import Exam, stored_exam
+from nnlm_lab.checker.judging import judge
+from nnlm_lab.checker.validating import is_observation, valid_spots
+from nnlm_lab.checker.verdict import Verdict
+from nnlm_lab.language import _
+from nnlm_lab.run.limits import STOPS, stopped
+from nnlm_lab.run.notebook import Work
+from nnlm_lab.run.process import FOR_THE_DATA, Report, Worker
+from nnlm_lab.syntax import modules_imported
+
+MISSING_LIBRARY, NOT_REACHED, OUTSIDE = "missing_library", "not_reached", "outside_failure"
+MAX_DATA_BYTES = 200_000_000
+
+_FIRST_SHARE = (
+    0.1  # Of an answer's time, in the run that all share. It gets the whole when it is tried alone.
+)
+_PATIENT_STOPS, _MOST_STOPS = (
+    3,
+    20,
+)  # After so many slow statements, the others get that share, and then none.
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One try of an answer. It `uses` other exercises, and `error` is the first that it raised."""
+
+    verdict: Verdict
+    work: Work
+    uses: frozenset[str] = frozenset()
+    error: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Runner:
+    """`solutions` are sources of correct functions. Those that are `lendable` may stand in for the exercises
+    before an answer in `order`. `slow` are the steps that were stopped, and why: they are not run again.
+    """
+
+    answers: Answers
+    worker: Worker
+    data: Path
+    order: Sequence[str]
+    solutions: Mapping[str, str] = field(default_factory=dict)
+    lendable: Collection[str] = ()
+    slow: dict[str, str] = field(default_factory=dict)
+    trials: dict[str, Trial] = field(default_factory=dict)
+
+    def verdicts(self, exams: Mapping[str, Exam]) -> dict[str, Verdict]:
+        """One run tries them all. An answer that fails there is tried again alone.
+
+        One wrong piece costs once: alone, an answer gets correct functions for the earlier exercises. Those
+        that the student has right are replaced only last, as an answer may rely on more that they do.
+        """
+        names = sorted(exams, key=lambda name: len(self._before(name)))
+        first = self.first_run({name: exams[name] for name in names})
+        for name in names:
+            trial, earlier = first[name], self._lendable(name)
+            wrong = [each for each in earlier if self._status(each) != "passed"]
+            if trial.verdict.status == "failed" and trial.verdict.mistake != NOT_REACHED:
+                trial = self._alone(exams[name], wrong)
+            if trial.verdict.status == "failed" and trial.uses.intersection(earlier).difference(wrong):
+                trial = self._alone(exams[name], earlier)
+            unaided = {
+                each: self.trials[each].verdict for each in trial.uses - {*earlier} if each in self.trials
+            }
+            verdict, answer = blame(trial.verdict, unaided.values()), self.answers.functions.get(name)
+            self.trials[name] = replace(
+                trial, verdict=with_remark(verdict, two_returns(answer.source) if answer else "")
+            )
+        return {name: self.trials[name].verdict for name in exams}
+
+    def first_run(self, exams: Mapping[str, Exam]) -> dict[str, Trial]:
+        """It has no solution but those that come before all the exams, so that no answer can copy its own."""
+        asked = self.answers.asked.homes
+        unasked = [name for name in self._lendable(next(iter(exams), "")) if name not in asked]
+        return self._run(exams, self.work(unasked), dict(self.slow), _FIRST_SHARE) if exams else {}
+
+    def with_spot(self, verdict: Verdict, visible: Exam) -> Verdict:
+        """The search is a job of its own. It sees no hidden case, and cannot change a score."""
+        work, seconds = self.trials[verdict.name].work, self.worker.limits.seconds
+        job = self._job(work, {verdict.name: None})
+        job["find_spots"] = asdict(visible)
+        job["imports"].append("nnlm_lab.checker.spot")
+        found = self.worker.run(job, self.files, (2 * seconds, 2 * seconds)).answers.get(verdict.name, {})
+        code = "\n".join(python for cells in work.cells.values() for _place, python, _names in cells)
+        return verdict.with_spots(valid_spots(found.get("observation"), code))
+
+    def work(self, lent: Collection[str] = (), *, past_errors: bool = False) -> Work:
+        homes = self.answers.exercise_files
+        cells = {
+            file.label: [(cell.place, cell.python, sorted(cell.names)) for cell in file.cells_to_run]
+            for file in dict.fromkeys(homes.values())
+        }
+        last = max(lent, key=lambda name: len(self._before(name)), default=None)
+        needed = [*self._before(last), last] if last else []  # A solution may call those before it.
+        solutions = {name: self.solutions[name] for name in needed if name in self.solutions}
+        labels = {name: file.label for name, file in homes.items()}
+        asked = self.answers.asked
+        parameters = {
+            n: stored_exam(n, asked.exercises or None).parameters
+            for n in homes
+            if n not in asked.homes and n not in asked.given
+        }
+        return Work(cells, labels, solutions, list(lent), list(self.slow), past_errors, parameters)
+
+    @cached_property
+    def files(self) -> dict[str, bytes | Path]:
+        """All that a run finds in its folder: the modules that are handed in, and the course's data."""
+        beside = self.answers.modules | self.answers.run_by_others
+        return data_files(self.data) | {path: file.file.content for path, file in beside.items()}
+
+    def _before(self, name: str) -> list[str]:
+        return list(takewhile(lambda each: each != name, self.order))
+
+    def _lendable(self, name: str) -> list[str]:
+        return [each for each in self._before(name) if each in self.lendable and each in self.solutions]
+
+    def _status(self, name: str) -> str:
+        return self.trials[name].verdict.status if name in self.trials else ""
+
+    def _alone(self, exam: Exam, lent: list[str]) -> Trial:
+        """It goes on past errors, as one may not happen on the student's machine."""
+        stops = {step: why for step, why in self.slow.items() if not step.startswith(f"{exam.name} ")}
+        trial = self._run({exam.name: exam}, self.work(lent, past_errors=True), stops, 1)[exam.name]
+        self.slow |= stops
+        return trial
+
+    def _run(
+        self, exams: Mapping[str, Exam], work: Work, stops: dict[str, str], share: float
+    ) -> dict[str, Trial]:
+        """Run until the end is reached, each time without the step that was stopped. `stops` notes it."""
+        seconds, inputs = self.worker.limits.seconds, {name: exam.inputs() for name, exam in exams.items()}
+        while True:
+            work = replace(work, skip=list(stops))
+            allowed = share * seconds, 2 * seconds * (1 if len(self.slow) < _PATIENT_STOPS else _FIRST_SHARE)
+            report = self.worker.run(self._job(work, inputs), self.files, allowed)
+            if report.done or report.step in stops or len(stops) >= _MOST_STOPS + len(exams):
+                return {name: self._trial(exam, report, work, stops) for name, exam in exams.items()}
+            stops[report.step] = report.stop
+            if not report.answer:
+                self.slow[report.step] = report.stop
+
+    def _job(self, work: Work, inputs: dict[str, Any]) -> dict[str, Any]:
+        code = [python for cells in work.cells.values() for _place, python, _names in cells]
+        code += [cell.python for file in self.answers.modules.values() for cell in file.cells]
+        own = {path.partition("/")[0].removesuffix(".py") for path in self.answers.modules}
+        not_libraries = {*sys.stdlib_module_names, *own, "nnlm_lab", "nnlm_ref", "nnlm_course", "google"}
+        modules = {module for python in code for module in modules_imported(python)}
+        imports = [module for module in sorted(modules) if module.partition(".")[0] not in not_libraries]
+        imports += FOR_THE_DATA if any("load_data" in python for python in code) else ()
+        return {"work": vars(work), "inputs": inputs, "imports": imports}
+
+    def _trial(self, exam: Exam, report: Report, work: Work, stops: Mapping[str, str]) -> Trial:
+        name, facts = exam.name, report.answers.get(exam.name, {})
+        uses = frozenset(each for each in self.order if each in facts.get("uses", ()) and each != name)
+        observation, error = facts.get("observation"), dict[str, Any]()
+        if facts.get("at") in stops:
+            verdict = stopped(name, stops[facts["at"]], self.worker.limits)
+        elif observation is None and not report.done and name in work.homes:
+            cause = _("it was not reached, as too many cells above it are slow or end Python.")
+            verdict = Verdict(name, "failed", cause, mistake=NOT_REACHED)
+        elif observation is None:
+            verdict = Verdict(name, "unattempted", _("no function of this name was found."))
+        elif (verdict := judge(exam, observation)).status != "passed" and is_observation(observation, exam):
+            errors = [
+                observation.get("undefined"),
+                *(o.get("error") for o in observation.get("outcomes", [])),
+            ]
+            error = next(filter(None, errors), {})
+            verdict = _with_failures(verdict, error, facts["failures"])
+            if error.get("type", "").endswith("MemoryError"):
+                verdict = stopped(name, "memory_limit", self.worker.limits)
+        return Trial(verdict, work, uses, error)
+
+
+def data_files(folder: Path) -> dict[str, bytes | Path]:
+    """The course's data, as a run finds it. The largest files are left out if there is too much."""
+    files, room = dict[str, bytes | Path](), MAX_DATA_BYTES
+    for size, path in sorted((path.stat().st_size, path) for path in folder.glob("**/*.*") if path.is_file()):
+        if (room := room - size) >= 0:
+            files[f"data/{path.relative_to(folder).as_posix()}"] = path
+    return files
+
+
+def blame(verdict: Verdict, pieces: Iterable[Verdict]) -> Verdict:
+    """An answer that fails, and calls one that does not pass either, is told of no mistake of its own."""
+    wrong = [piece for piece in pieces if piece.status != "passed"]
+    if verdict.status != "failed" or not wrong:
+        return verdict
+    name, piece = verdict.name, min(wrong, key=lambda each: (each.mistake == "wrong_piece", each.name))
+    if piece.status == "failed":
+        cause = _("it calls {piece}, which is not right yet.", piece=piece.name)
+        advice = _("Fix {piece} first, then check {name} again.", piece=piece.name, name=name)
+    else:
+        cause = _("it calls {piece}, which is not attempted yet.", piece=piece.name)
+        advice = _("Write {piece} first, then check {name} again.", piece=piece.name, name=name)
+    general = _("it calls another exercise that does not pass yet.")
+    return Verdict(name, "failed", cause, advice=advice, mistake="wrong_piece", general=general)
+
+
+def with_remark(verdict: Verdict, *remarks: str) -> Verdict:
+    return replace(verdict, advice="\n".join(filter(None, [verdict.advice, *remarks])))
+
+
+def is_stopped(verdict: Verdict) -> bool:
+    return verdict.mistake in STOPS
+
+
+def _with_failures(verdict: Verdict, error: dict[str, Any], failures: list[Any]) -> Verdict:
+    """Say what failed on the way to an answer: as the cause, if that is the error which the answer raised."""
+    on_the_way = [each[:3] for each in failures if isinstance(each, list) and len(each) >= 3]
+    lines = [
+        _("In {place}, `{line}` failed: {error}.", place=place, line=line, error=str(text).rstrip("."))[:300]
+        for place, line, text in on_the_way
+    ]
+    own = [line for line, each in zip(lines, on_the_way, strict=True) if each[2] == error.get("text")]
+    evidence = tuple(own[:1] + [line for line in lines if line not in own][-2:])
+    starred = [text for _place, line, text in on_the_way if str(line).endswith("import *")]
+    text = str(starred[0]) if starred and error.get("type") == "NameError" else error.get("text", "")
+    if library := re.fullmatch(r"No module named '(\w+)'", text):
+        cause = _("it needs the module `{module}`, which is not installed here.", module=library[1])
+        advice = _("Check its spelling. Every answer can be written with NumPy alone.")
+        general = _("it needs a module that is not installed here.")
+        return Verdict(verdict.name, "failed", cause, evidence, advice, MISSING_LIBRARY, general=general)
+    if own or error.get("type") in ("FileNotFoundError", "PermissionError"):
+        cause = _("it needs something that grading does not have.")
+        advice = _(
+            "Grading has only your notebooks, your .py files and the course's data. "
+            "It has no keyboard and no network, runs no shell command, and does not wait for slow cells."
+        )
+        evidence = evidence if own else (f"{error['type']}: {error.get('text')}", *evidence)
+        return Verdict(verdict.name, "failed", cause, evidence, advice, OUTSIDE)
+    may_matter = verdict.status == "failed" and verdict.mistake in (None, "undefined_name")
+    return replace(verdict, evidence=(*verdict.evidence, *evidence)) if may_matter else verdict

@@ -16,6 +16,7 @@ _ALIKE = [
     family.split()
     for family in (
         "sum mean max min prod cumsum",
+        "var std",
         "exp log log2 log10 log1p expm1 sqrt square abs tanh",
         "zeros ones empty",
         "zeros_like ones_like empty_like copy",
@@ -35,7 +36,7 @@ _ALIKE = [
     )
 ]
 _KEYWORDS = {
-    "sum mean max min amax amin norm logsumexp": "axis=0 axis=1 keepdims=True",
+    "sum mean var std max min amax amin norm logsumexp": "axis=0 axis=1 axis=-1 keepdims=True",
     "argsort sort argmax argmin concatenate stack split softmax take delete append": "axis=0 axis=1",
     "reshape ravel flatten": "order='F'",
     "sorted sort": "reverse=True key=lambda(item):item[1]",
@@ -47,6 +48,10 @@ def _changed(node: Any, **fields: Any) -> Any:
     other = copy.copy(node)
     vars(other).update(fields)
     return other
+
+
+def _transposed(stack: ast.expr) -> ast.expr:
+    return fill("_.swapaxes(-1, -2)", _=stack)
 
 
 def _swaps(items: list[Any]) -> Iterator[list[Any]]:
@@ -79,7 +84,7 @@ def replacements(node: ast.expr, scope: Scope) -> Iterator[ast.expr]:
             yield from (_changed(node, id=other) for other in others if other != name)
             yield from [fill(f"_np.{name}")] if is_value(node) and name in vars(builtins) else ()
         case ast.Attribute(value, name):
-            yield from [value] * (name == "T")
+            yield from [value, _transposed(value)] if name == "T" else ()
             yield from (_changed(node, attr=other) for other in _alike(name))
         case ast.UnaryOp(_, operand):
             yield operand
@@ -129,6 +134,8 @@ def _other_arithmetic(node: ast.BinOp) -> Iterator[ast.expr]:
     # A power of two variables could be too large to compute.
     if isinstance(right, ast.Constant) and right.value in (2, 0.5):
         yield _changed(node, op=ast.Pow())
+    if isinstance(node.op, ast.MatMult):
+        yield from (_changed(node, left=_transposed(left)), _changed(node, right=_transposed(right)))
     if not isinstance(node.op, ast.Pow):
         yield _changed(node, left=right, right=left)
     if isinstance(left, ast.BinOp):  # Other brackets.

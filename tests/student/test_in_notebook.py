@@ -99,7 +99,7 @@ def test_the_zip_holds_the_work_under_its_proper_names(folder, tmp_path, capsys)
     (folder / "units.py").write_text("HALF = 0.5", encoding="utf-8")
     hand_in()
     with zipfile.ZipFile(next(Path().glob("*-hand-in.zip"))) as archive:
-        assert set(archive.namelist()) - {"6_bengio.ipynb"} == {
+        assert set(archive.namelist()) - {"0_warm_up.ipynb", "6_bengio.ipynb"} == {
             "units.py",
             *(f"{n}.ipynb" for n in NOTEBOOKS),
         }

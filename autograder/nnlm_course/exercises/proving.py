@@ -34,7 +34,8 @@ def proven_exam(own: OwnExercise, seed: int | None) -> Exam:
             return replace(_question_exam(own), given=own.given_statements)
         _prove_cases(own)
         exam = visible_exam(name, among) if seed is None else hidden_exam(name, seed, among)
-        exam = _prove_solution(own, replace(exam, given=own.given_statements))
+        others = [each for each in dict.fromkeys([*exam.others, *own.test.assignment.homes]) if each != name]
+        exam = _prove_solution(own, replace(exam, given=own.given_statements, others=others))
         if seed is None:  # The hidden exam holds the visible cases too.
             _prove_mistakes(own, exam)
     return exam

@@ -119,7 +119,7 @@ ANSWERS = [
         "",
     ),
     (mean("return x * 1"), "failed", "it forgets earlier calls", ""),
-    (mean("return self.totl"), "failed", None, "of Mean.add"),
+    (mean("return self.totl"), "failed", None, "AttributeError"),
     (mean("raise NotImplementedError()"), "unattempted", None, ""),
     ("def size():\n    return 123_000 + 456", "passed", None, ""),
     ("def size():\n    return 123457", "failed", None, "not the right answer"),

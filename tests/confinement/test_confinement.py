@@ -16,6 +16,8 @@ from pathlib import Path
 import pytest
 
 import nnlm_ref
+from courses import new_course
+from lms_samples import notebook, write_tree
 from nnlm_course import confinement as package
 from nnlm_course.confinement import (
     LAB,
@@ -233,3 +235,26 @@ def test_windows_refuses_but_runs_ones_own_code(monkeypatch, tmp_path):
     with pytest.raises(NotConfined, match="WSL"):
         confinement([])
     assert best_confinement().command(tmp_path) == []
+
+
+@pytest.mark.slow
+def test_grading_runs_inside_it(confine, nnlm, tmp_path, monkeypatch):
+    """The answer is right only if it cannot open a file beside the course."""
+    (beside := tmp_path / "letter.txt").touch()
+    answer = f"""def logistic(z):
+    import ctypes
+    assert ctypes.CDLL(None).open({bytes(beside)!r}, 0) < 0
+    return 1 / (1 + np.exp(-z))"""
+    work = write_tree(tmp_path / "class", {"ann/classic.ipynb": notebook(answers={"logistic": answer})})
+    monkeypatch.chdir(new_course(tmp_path))
+
+    def status(*options):
+        done = nnlm("grade", "classic", work, "--json", *options)
+        return json.loads(done.out)["students"]["ann"]["exercises"]["logistic"]["status"]
+
+    if confine():
+        assert status() == "passed"
+    monkeypatch.setattr(package, "_means", dict)
+    refused = nnlm("grade", "classic", work, "--force")
+    assert refused.code == 1 and "--unconfined" in refused.err
+    assert status("--force", "--unconfined") == "failed"

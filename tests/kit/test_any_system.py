@@ -78,7 +78,11 @@ def test_an_instructors_commands(command, tmp_path):
     wrong = edits.set_answer(edits.solved("classic"), "logistic", "def logistic(z):\n    return z")
     edits.save(edits.solved("classic"), tmp_path / "class" / "right" / "classic.ipynb")
     edits.save(wrong, tmp_path / "class" / "wrong" / "classic.ipynb")
-    students = json.loads(command(course, "grade", "classic", tmp_path / "class", "--json"))["students"]
+    grade = ["grade", "classic", tmp_path / "class", "--json"]
+    if sys.platform == "win32":
+        command(course, *grade, code=1)
+        grade.append("--unconfined")
+    students = json.loads(command(course, *grade))["students"]
     assert students["right"]["score"] == students["right"]["max_score"] > students["wrong"]["score"] > 0
     command(course, "export", "classic", "--out", "grades.csv")
     rows = csv.reader((course / "grades.csv").read_text(encoding="utf-8-sig").splitlines())

@@ -116,7 +116,7 @@ def test_it_installs_the_libraries_that_it_runs_on_and_not_the_kit(image):
 def test_work_is_graded_and_no_case_reaches_the_student(image):
     answers = {
         "logistic": "def logistic(z):\n    return 1 / (1 + np.exp(z))",
-        "affine": "def affine(weights, state, bias):\n    return np.empty(50_000_000)[0]",
+        "affine": "def affine(weights, state, bias):\n    while np.ones(65_000_000).any(): pass",
         "bias_gradient": "def bias_gradient(deriv):\n    raise ValueError('leak' + str(deriv))",
     }
     results, printed = submit(image, {"work.zip": zipped({"classic (1).ipynb": notebook(answers=answers)})})
@@ -134,7 +134,7 @@ def test_work_is_graded_and_no_case_reaches_the_student(image):
 def test_students_code_runs_as_a_user_who_cannot_see_the_seed_or_the_reference(image):
     answers = {
         "affine": "def affine(*given):\n    import nnlm_ref\n    return nnlm_ref.affine(*given)",
-        "logistic": "def logistic(z):\n    import os\n    raise ValueError(f'uid {os.getuid()}')",
+        "logistic": "def logistic(z):\n    import os\n    raise ValueError(f'uid {os.getuid()} {z}')",
     }
     results, printed = submit(image, {"classic.ipynb": notebook(answers=answers)})
     assert results["tests"][0]["name"] == "affine" and results["tests"][0]["score"] == 0

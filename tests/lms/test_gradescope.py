@@ -126,19 +126,18 @@ def test_work_is_graded_and_no_case_reaches_the_student(image):
     assert results["score"] == sum(test["score"] for test in tests.values()) > 0
     assert "300 MB" in tests["affine"]["output"]
     assert "sign" in tests["logistic"]["output"] and "classic (1).ipynb" in results["output"]
-    assert (
-        "leak" not in json.dumps(results) and "leak" in printed and results["stdout_visibility"] == "hidden"
-    )
+    assert "leak" not in json.dumps(results) + printed and "it raised ValueError" in printed
+    assert results["stdout_visibility"] == "hidden"
 
 
 def test_students_code_runs_as_a_user_who_cannot_see_the_seed_or_the_reference(image):
     answers = {
         "affine": "def affine(*given):\n    import nnlm_ref\n    return nnlm_ref.affine(*given)",
-        "logistic": "def logistic(z):\n    import os\n    raise ValueError(f'uid {os.getuid()} {z}')",
+        "logistic": "import os\ndef logistic(z):\n    return (os.getuid() == 65534) / (1 + np.exp(-z))",
     }
-    results, printed = submit(image, {"classic.ipynb": notebook(answers=answers)})
-    assert results["tests"][0]["name"] == "affine" and results["tests"][0]["score"] == 0
-    assert "ValueError: uid 65534" in printed
+    results, _ = submit(image, {"classic.ipynb": notebook(answers=answers)})
+    statuses = {test["name"]: test["status"] for test in results["tests"]}
+    assert (statuses["affine"], statuses["logistic"]) == ("failed", "passed")
 
     def readable(path):
         assert (image / path).is_file()

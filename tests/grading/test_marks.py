@@ -1,14 +1,20 @@
 """Marking sheets, from writing them to the gradebook."""
 
+import base64
 import csv
+import json
 import shutil
+import zipfile
 
+import openpyxl
 import pytest
+from nbconvert import HTMLExporter
 from python_calamine import load_workbook
 
 import notebook_edits as edits
 from courses import editing, grade, gradebook, mark, run_in
 from nnlm_course.lms.workbook import workbook
+from nnlm_lab.files import write_atomically
 
 pytestmark = pytest.mark.slow
 
@@ -19,12 +25,12 @@ It is seldom moved.
 2 points for rarity.
 <!-- END MARK SCHEME -->
 <!-- END SOLUTION -->"""
-FORMULA, PICTURE = '=1+1, "she" said;\nthen 中文', "![](attachment:image.png)"
+FORMULA, BLANK = '=1+1, "she" said;\nthen 中文', "YOUR ANSWER HERE"
 ANSWERS = {
     "ada": ("It is rare.", FORMULA),
     "bob": ("It is rare. \n", FORMULA),
-    "cyd": ("Few updates.", PICTURE),
-    "dee": ("007", PICTURE),
+    "cyd": ("Few updates.", "Unsure."),
+    "dee": ("007", "Unsure."),
 }
 
 
@@ -124,7 +130,7 @@ def test_a_sheet_holds_all_that_a_marker_needs_and_each_answer_once(course):
     assert first["Question"].endswith(f"\n\nExplain {WHY}.") and "Old news" not in first["Question"]
     assert (first["Model answer"], first["Rubric"]) == ("It is seldom moved.", "2 points for rarity.")
     assert (first["Out of"], first["Mark"], first["Comment"]) == ("4", "", "")
-    assert [row["Students"] for row in sheets["lee"]] == ["ada\nbob", "cyd", "dee"]
+    assert [row["Students"] for row in sheets["lee"]] == ["ada\nbob", "cyd\ndee"]
     assert sheets["lee"][0]["Answer"] == FORMULA
 
 
@@ -133,8 +139,8 @@ def test_by_student_and_without_names(course):
     assert not any(
         name in str([list(r.values())[:-1] for s in sheets.values() for r in s]) for name in ANSWERS
     )
-    assert sorted(map(len, sheets.values())) == [2, 2]
-    assert any({row["Answer"] for row in rows} == {"It is rare.", FORMULA} for rows in sheets.values())
+    assert sorted(map(len, sheets.values())) == [2, 3]
+    assert any({row["Answer"] for row in rows} >= {"It is rare.", FORMULA} for rows in sheets.values())
 
 
 def test_the_rubric_reaches_no_student(course):
@@ -178,6 +184,7 @@ def test_marks_reach_the_gradebook_once(course, rows, nnlm, name, given, form):
     [
         ({"Mark": "4.5"}, "out of range (0 to 4)"),
         ({"Mark": "-1"}, "out of range"),
+        ({"Mark": "100%"}, "a percentage"),
         ({"Mark": "nan"}, "not a number"),
         ({"Mark": "3/4"}, "not a number"),
         ({"Comment": "Good"}, "no mark"),
@@ -216,17 +223,21 @@ def test_a_mark_changes_only_for_a_reason_and_an_old_sheet_undoes_nothing(course
     assert "changed since" in read(second).out and marks(course) == {"cyd": (2, "In Formgrader.")}
     read(first, options=["--replace", "Moderated"])
     assert marks(course) == {"cyd": (1, "In Formgrader.")}
-    assert "in place of 2. Reason: Moderated" in nnlm("marks", "classic", "--history").out
+    mark(course, "cyd", WHY, 4)
+    mark(course, "dee", "affine", 0.5)
+    history = nnlm("marks", "classic", "--history").out
+    assert "in place of 2. Reason: Moderated" in history.partition("Marks from sheets")[2]
+    assert f"cyd, {WHY}: 4, in place of 1" in history and "dee, affine: 0.5" in history
 
 
 def test_a_changed_answer_is_listed_and_comes_on_the_next_sheet(course, rows, read):
-    read([row_of(rows, "Few", "1")])
-    hand_in(course, bob=("Rewritten.", ""), cyd=("Also new.", ""), eve=("It is rare.", ""))
+    read([row_of(rows, "Few", "1", Comment="Thin.")])
+    hand_in(course, bob=("Rewritten.", "So."), cyd=("Also new.", "So."), eve=("It is rare.", "So."))
     done = read([row_of(rows, "It is", "4")])
     assert done.code == 1 and "has changed since: 1" in done.out and f"bob, {WHY}" in done.out
     assert marks(course) == {"ada": (4, None), "eve": (4, None)}
     again = row_of(write(course, "kim")["kim"], "Also", "2")
-    assert again["Current mark"] == "1 for an earlier answer"
+    assert again["Current mark"] == "1 for an earlier answer or other points: Thin."
     assert "in place of 1" in read([again]).out and marks(course)["cyd"] == (2, None)
 
 
@@ -243,3 +254,116 @@ def test_a_file_that_is_no_sheet_stops_the_reading(course, rows, nnlm, content):
         "marks", "classic", "--read", saved(course / "good.csv", row_of(rows, "Few", "1")), "odd.xlsx"
     )
     assert done.code == 1 and "odd.xlsx" in done.err and marks(course) == {}
+
+
+def test_a_sheet_holds_only_the_students_who_are_due(course, read):
+    mark(course, "ada", WHY, 1)
+    row = row_of(write(course, "kim")["kim"], "It is", "3")
+    assert row["Students"] == "bob" and read([row]).code == 0
+    assert marks(course) == {"ada": (1, None), "bob": (3, None)}
+
+
+def as_ods(path, rows):
+    """The mark of the first row is a percentage. Equal neighbours are stored once."""
+    spaces = " ".join(
+        f'xmlns:{part}="urn:oasis:names:tc:opendocument:xmlns:{part}:1.0"'
+        for part in ("office", "table", "text")
+    )
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    number = '<table:table-cell office:value-type="{}" office:value="1"/>'.format
+    lines = [text("Key") + text("Comment") + text("Notes") + text("Mark")]
+    for row, kind in zip(rows, ("percentage", "float"), strict=True):
+        lines.append(
+            text(row["Key"]) + '<table:table-cell table:number-columns-repeated="2"/>' + number(kind)
+        )
+    table = "".join(f"<table:table-row>{line}</table:table-row>" for line in lines)
+    body = f'<office:spreadsheet><table:table table:name="a">{table}</table:table></office:spreadsheet>'
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f"<office:document-content {spaces}>{body}</office:document-content>")
+
+
+def as_xlsx(path, rows):
+    tab = openpyxl.Workbook().active
+    for cells in (["Key", "Comment", "Mark"], *([row["Key"], "", 1] for row in rows)):
+        tab.append(cells)
+    tab["C2"].number_format = "0%"
+    tab.parent.save(path)
+
+
+@pytest.mark.parametrize(("name", "save"), [("back.xlsx", as_xlsx), ("back.ods", as_ods)])
+def test_a_cell_that_shows_100_percent_is_not_one_point(course, rows, nnlm, name, save):
+    save(course / name, [row_of(rows, "It is"), row_of(rows, "Few")])
+    done = nnlm("marks", "classic", "--read", name)
+    assert done.code == 1 and "row 2: 100%" in done.out and marks(course) == {"cyd": (1, None)}
+
+
+def graded_work(course, **files):
+    """Each student hands in these files. A dict is a notebook."""
+    for student, own in files.items():
+        for name, content in own.items():
+            text = json.dumps(content) if isinstance(content, dict) else content
+            write_atomically(course / "more" / student / name, text)
+    return grade(course, "classic", "more")["students"]
+
+
+def right_code(*answers):
+    return with_questions(edits.solved("classic"), *answers or (BLANK, BLANK))
+
+
+def test_blanks_wait_only_if_something_was_added_and_share_one_row(course, read):
+    students = graded_work(
+        course,
+        bare={"classic.ipynb": edits.append(right_code(), "hand_in()")},
+        coder={"classic.ipynb": edits.append(right_code(), "rarity")},
+        slides={"classic.ipynb": right_code(), "talk.pptx": b"PK"},
+        typist={"classic.ipynb": right_code(), "Submission Field.txt": "It is seldom seen."},
+    )
+    assert [students[id]["marking_due"] for id in ("bare", "coder", "slides", "typist")] == [0, 1, 1, 1]
+    rows = [row for row in write(course, "kim")["kim"] if row["Students"] in students.keys() - ANSWERS]
+    coder, slides, typist = rows
+    for row, added in zip(rows, ("rarity", "talk.pptx", "It is seldom seen."), strict=True):
+        assert row["Answer"].count(added) == 1 and WHY in row["Question"] and HOW in row["Question"]
+    done = read([coder | {"Mark": "0"}, slides | {"Mark": "3"}, typist | {"Mark": "1,5; 0"}])
+    assert done.code == 1 and "one mark for each" in done.out
+    assert marks(course) == {"coder": (0, None), "typist": (1.5, None)}
+    assert marks(course, HOW) == {"coder": (0, None), "typist": (0, None)}
+
+
+def test_a_marker_sees_the_whole_answer(course):
+    with editing(course / "solutions/classic/classic.ipynb") as master:
+        edits.find_cell(master, HOW).update(
+            edits.new_cell("plot()") | {"metadata": edits.find_cell(master, HOW)["metadata"]}
+        )
+    photo, plot = (base64.b64encode(name * 9_000).decode() for name in (b"photo", b"plot"))
+    work = right_code(f"Before. ![](data:image/png;base64,{photo}) After.", "plot(counts)")
+    drawn = {"output_type": "display_data", "metadata": {}, "data": {"image/png": plot}}
+    edits.find_cell(work, HOW).update(cell_type="code", outputs=[drawn], execution_count=1)
+    work["cells"].insert(edits.index_of(work, WHY) + 1, edits.new_cell("Beside it.", "markdown"))
+    graded_work(
+        course,
+        eve={"classic.ipynb": work, "old.ipynb": with_questions(edits.release("classic"), "Draft.", "")},
+    )
+    why, how = (row["Answer"] for row in write(course, "kim")["kim"] if row["Students"] == "eve")
+    assert (
+        all(part in why for part in ("kim.html", "After.", "Beside it.", "Draft.")) and "plot(counts)" in how
+    )
+    (page,) = course.glob("results/classic/*/kim.html")
+    in_formgrader = HTMLExporter().from_filename(str(course / "autograded/eve/classic/classic.ipynb"))[0]
+    for shown in (page.read_text(encoding="utf-8"), in_formgrader):
+        assert (
+            f'src="data:image/png;base64,{photo}"' in shown
+            and f"base64,{plot}" in shown
+            and "After." in shown
+        )
+
+
+def test_the_same_words_about_different_files_are_marked_apart(course):
+    work = right_code("See my PDF.", "Also essay.pdf.")
+    graded_work(course, **{id: {"classic.ipynb": work, "essay.pdf": id} for id in ("eve", "fay")})
+    assert [row["Students"] for row in write(course, "kim")["kim"] if "PDF" in row["Answer"]] == [
+        "eve",
+        "fay",
+    ]
+    assert "essay.pdf" not in str(write(course, "kim", "--anonymous"))

@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 from lms_samples import STEMS, collect, collect_student, notebook, write_tree, zipped
+from nnlm_course.course.readme import README
 from nnlm_course.lms.identity import Identity
-from nnlm_course.term.release import README
 from nnlm_lab.files import kit_path
 
 WORKED, BLANK = notebook(), notebook(solved=False)
@@ -167,12 +167,14 @@ def test_a_zip_damaged_anywhere_is_read_rightly_or_needs_review(read):
     [
         ("onlinetext.html", b"<p>Order is lost.", True),
         ("README.md", b"# My answers", True),
-        ("README.md", README.read_bytes(), False),
+        ("README.md", README.read_bytes().replace(b"{assignment}", b"classic"), False),
+        ("README.md", README.read_bytes() + b"My answer.", True),
+        ("data/speeches.txt", b"My fellow citizens", False),
         ("data/README.md", b"# The data", False),
         ("experiments-rates.png", b"", False),
         ("slides.pptx", b"PK\3\4", True),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_document_that_may_hold_a_written_answer_is_listed(read, name, content, counts):
     assert read({"classic.ipynb": WORKED, name: content}).documents == (name,) * counts

@@ -15,9 +15,9 @@ from nnlm_course.grading.results import ItemResult, StudentResult
 from nnlm_course.lms.downloads import TIMESTAMP_FILE
 from nnlm_course.lms.exchange import SECRET_FILE
 from nnlm_lab.files import write_atomically
+from nnlm_lab.notebooks.markers import HIDDEN_TESTS, without_blocks
 
 FOR_THE_EXCHANGE = (TIMESTAMP_FILE, SECRET_FILE)  # `nbgrader release_feedback` reads them.
-_HIDDEN_BLOCK = re.compile(r"\n?.*BEGIN HIDDEN TESTS(?s:.*?)(?:END HIDDEN TESTS.*|\Z)")
 _STARTS_A_TAG = re.compile(r"<(?=[A-Za-z/!?])")
 
 
@@ -61,14 +61,11 @@ def _shown(cell: Cell, result: StudentResult) -> Cell:
     tags, shown = nbgrader_tags(cell), dict(cell)
     name, is_code = tags.get("grade_id", ""), cell["cell_type"] == "code"
     graded = result.items.get(name) or result.items.get(name.removesuffix("_answer"))
-    if graded and graded.item.kind == "written":  # Code too is read as Markdown, which can show its plots.
-        shown, is_code = (
-            {"cell_type": "markdown", "metadata": cell["metadata"], "source": cell["source"]},
-            False,
-        )
+    if tags.get("solution") and tags.get("grade"):  # Code marked by hand is Markdown too, to show its plots.
+        shown, is_code = {"cell_type": "markdown", "metadata": cell["metadata"]}, False
     if is_code:
         shown |= {
-            "source": _HIDDEN_BLOCK.sub("", cell["source"]),
+            "source": without_blocks(cell["source"], HIDDEN_TESTS).rstrip(),
             "execution_count": None,
             "outputs": _outputs(graded) if graded and tags.get("grade") else [],
         }

@@ -13,6 +13,7 @@ import nnlm_ref
 from nnlm_course.grading.results import CopyFlag, StudentResult
 from nnlm_lab.assignment import ANSWER_SUFFIX, Assignment, assignments_in
 from nnlm_lab.files import kit_path
+from nnlm_lab.notebooks.markers import solved_text
 from nnlm_lab.notebooks.signs import given_text
 
 PHRASE_WORDS = 6  # The shortest comment, and the shortest piece of a written answer, that counts.
@@ -24,7 +25,6 @@ FUNCTION_LINES, FUNCTION_TOKENS = 5, 65
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")  # Chinese and Japanese have no spaces.
 _COMMENT = re.compile(r"#(.*)")
 _NOT_CODE = re.compile(r'"""(?s:.*?)"""|#.*')
-_NOT_ANSWER = re.compile(r"^.*(?:BEGIN|END) SOLUTION.*|^.*BEGIN MARK SCHEME(?s:.*?)END MARK SCHEME.*", re.M)
 
 Phrase = tuple[str, ...]
 
@@ -84,7 +84,7 @@ def _hidden_texts(assignment: Assignment) -> Iterator[tuple[str, str]]:
     for masters in (assignment, *_published()):
         for cell in (cell for each in masters.notebooks.values() for cell in each.cells if cell.is_solution):
             given = set(given_text(cell).split("\n"))
-            lines = _NOT_ANSWER.sub("", cell.source).split("\n")
+            lines = solved_text(cell.source).split("\n")
             yield cell.grade_id, "\n".join(line for line in lines if line not in given)
     for name, function in inspect.getmembers(nnlm_ref, inspect.isfunction):
         yield name, inspect.getsource(function).split('"""')[-1]

@@ -9,7 +9,7 @@ from nnlm_lab.answers.written import Passage
 from nnlm_lab.notebooks.manifest import digest
 
 MAX_CHARACTERS = 200_000
-TASK = "(This task is marked on the work as a whole.)"
+_TASK = "(This task is marked on the work as a whole. Digest: {}. What the student added to it follows.)"
 _BLANK = "(The answer cell is blank. This is all that the student added elsewhere.)"
 _CUT = f"(Only the first {MAX_CHARACTERS:,} characters are shown. The rest is in the student's files.)"
 _TEXT_FILES = (".txt", ".md", ".html")  # Also what an LMS makes of typed text and comments.
@@ -25,15 +25,17 @@ class Reading:
 
 def to_read(answers: Answers, documents: Mapping[str, bytes]) -> dict[str, Reading]:
     """`documents` are the student's other files by name: all that are not read as work, nor the kit's."""
-    readings, added = {}, None
+    readings, added = {}, _added(answers, documents)
     for item in (item for item in answers.asked.items if item.kind == "written"):
         if cells := answers.answer_cells.get(item.name):
             readings[item.name] = Reading(_joined(_answer(cells, answers, documents)))
         elif cells is None and item.notebook in answers.copies:
-            readings[item.name] = Reading(TASK)
+            work = answers.copies[item.notebook][0].notebook  # Its digest makes the mark due if it changes.
+            sources = "\n".join(cell.source for cell in work.cells) if work else ""
+            title = _TASK.format(digest(sources.encode())[:8])
+            readings[item.name] = Reading(_joined([title, *added]))
         else:
-            added = added or Reading(_joined(_added(answers, documents)), blank=True)
-            readings[item.name] = added
+            readings[item.name] = Reading(_joined([_BLANK, *added]) if added else "", blank=True)
     return readings
 
 
@@ -59,8 +61,7 @@ def _added(answers: Answers, documents: Mapping[str, bytes]) -> list[str]:
             place += f", as the answer to {each.question}" if each.is_answer else f", at {each.question}"
         places.setdefault(f"({place}:)", []).append(_markdown(each))
     parts = [part for place, texts in places.items() for part in (place, *texts)]
-    parts += [_document(name, content) for name, content in documents.items()]
-    return [_BLANK, *parts] if parts else []
+    return parts + [_document(name, content) for name, content in documents.items()]
 
 
 def _markdown(passage: Passage) -> str:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from nnlm_course.course.readme import is_as_released
+from nnlm_course.course.workspace import DATA_FILES
 from nnlm_course.grading.attempts import Attempt, File
 from nnlm_course.lms.archives import Entry, list_zip, open_zip
 from nnlm_course.lms.identity import Identity, composed
@@ -24,7 +26,8 @@ _OTHER_ARCHIVE = re.compile(r"\.(rar|7z|tar|tgz|gz|bz2|xz)$", re.IGNORECASE)
 _ZIPS_OF_OTHER_KINDS = re.compile(r"\.(docx|xlsx|pptx|od[tsp]|pages|key|npz|whl)$", re.IGNORECASE)
 # What a release brings, or the kit writes in a student's folder. Any other file may hold an answer.
 THE_KITS = re.compile(
-    r"(^|/)(data/README\.md|(experiments|borrowed|solutions)\.json|experiments-[^/]*|[^/]*\.(mat|npz))$"
+    rf"(^|/)data/({'|'.join(map(re.escape, DATA_FILES))})$"
+    r"|(^|/)((experiments|borrowed|solutions)\.json|experiments-[^/]*|[^/]*\.(mat|npz))$"
 )
 
 
@@ -77,7 +80,7 @@ class _Search:
             self._add(entry, "script" if name.endswith(".py") else "notebook", self._take(entry))
         elif _OTHER_ARCHIVE.search(name):
             raise KitError("is not a zip, the one kind of archive that is read")
-        elif not (THE_KITS.search(entry.path) or (name == "readme.md" and b"hand_in()" in text)):
+        elif not (THE_KITS.search(entry.path) or (name == "readme.md" and is_as_released(head))):
             is_small = entry.size <= min(MAX_DOCUMENT_BYTES, self.bytes_left // 2)
             self._add(entry, "document", self._take(entry) if is_small else b"")
 

@@ -12,6 +12,7 @@ from nnlm_course.marking.tasks import Task
 from nnlm_course.reports.wording import who
 
 _WAS_DUE = "The answer or its points had changed."
+_NO_WORK = "The work needs review or was removed"
 _HAS_MARK = "There is another mark (to change it, fill in Reason for change, or give --replace REASON)"
 _FORMULA_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "Err:5")
 
@@ -42,51 +43,66 @@ def decide(
     decision, offers, past = Decision(), defaultdict(list), defaultdict(list)
     for each in history:
         past[each.student, each.item, each.answer].append(each)
-    by_key, now = {row.key: row for row in rows}, {(task.item, task.answer): task for task in tasks}
+    by_key, now = defaultdict(list), {(task.item, task.answer): task.students for task in tasks}
+    for row in rows:
+        by_key[row.key].append(row)
     wordings, points = {row.wording for row in rows}, {item.name: item.points for item in results.items}
     for entry in entries:
-        row = by_key.get(entry.key)
-        if fault := _fault(entry, row, wordings, points):
+        own = by_key[entry.key]
+        scores = entry.scores([row.task.points for row in own])
+        if fault := _fault(entry, scores, own, wordings, points):
             decision.doubts[fault].append(f"{entry.place}: {entry.mark or entry.comment}"[:200])
             continue
-        assert row
-        entry = replace(entry, marker=entry.marker or row.marker)
-        item, task = row.task.item, now.get((row.task.item, row.task.answer))
-        still = task.students if task else ()
-        for id in (id for id in row.task.students if id not in still):
-            result = results.students.get(id)
-            cause = "The work needs review or was removed"
-            cause = "The answer has changed since" if result and not result.reasons else cause
-            decision.doubts[cause].append(f"{entry.place}: {who(result.student) if result else id}, {item}")
-        for id in still:  # The same answer may have come in from others after the sheet was written.
-            if id in row.task.students or results.students[id].items[item].marking_due:
-                offers[id, item, row.task.answer].append(entry)
+        for row, score in zip(own, scores, strict=True):
+            item, still = row.task.item, now.get((row.task.item, row.task.answer), ())
+            for id in (id for id in row.task.students if id not in still):
+                result = results.students.get(id)
+                cause = "The answer has changed since" if result and not result.reasons else _NO_WORK
+                decision.doubts[cause].append(
+                    f"{entry.place}: {who(result.student) if result else id}, {item}"
+                )
+            for id in still:  # The same answer may have come in from others after the sheet was written.
+                if id in row.task.students or results.students[id].items[item].marking_due:
+                    offer = replace(entry, score=score, marker=entry.marker or row.marker)
+                    offers[id, item, row.task.answer].append(offer)
     for (id, item, answer), offered in offers.items():
-        _settle(decision, results.students[id], now[item, answer], offered, past[id, item, answer])
+        _settle(decision, results.students[id], item, answer, offered, past[id, item, answer])
     return decision
 
 
-def _fault(entry: Entry, row: SheetRow | None, wordings: set[str], points: dict[str, float]) -> str:
-    if row is None:
+def _fault(
+    entry: Entry, scores: list[float], own: list[SheetRow], wordings: set[str], points: dict[str, float]
+) -> str:
+    if not own:
         return "The key is missing, or is not of this assignment's sheets"
-    if entry.answer not in ("", row.wording) and entry.answer in wordings:
+    if entry.answer not in ("", own[0].wording) and entry.answer in wordings:
         return "The key belongs to another answer (were only some columns sorted?)"
-    if points.get(row.task.item) != row.task.points:
+    if any(points.get(row.task.item) != row.task.points for row in own):
         return "The question was dropped or its points have changed (write new sheets)"
-    if entry.score is None:
+    if "%" in entry.mark:
+        return "The mark is a percentage (give points, in a cell that is formatted as text or a number)"
+    if not scores:
         return "The mark is not a number" if entry.mark else "There is a comment but no mark"
-    if not 0 <= entry.score <= row.task.points:
-        return f"The mark is out of range (0 to {row.task.points:g})"
+    if len(scores) != len(own):
+        return "The row needs 0, or one mark for each of its questions, with a ; between them"
+    for row, score in zip(own, scores, strict=True):
+        if not 0 <= score <= row.task.points:
+            return f"The mark is out of range (0 to {row.task.points:g})"
     if entry.comment.startswith(_FORMULA_ERRORS):
         return "The spreadsheet took the comment for a formula (type it again after a ')"
     return ""
 
 
 def _settle(
-    decision: Decision, student: StudentResult, task: Task, offered: list[Entry], past: list[GivenMark]
+    decision: Decision,
+    student: StudentResult,
+    item: str,
+    answer: str,
+    offered: list[Entry],
+    past: list[GivenMark],
 ) -> None:
     """Decide on all that the sheets say of one student's answer. `past` is what was entered for it before."""
-    result, label = student.items[task.item], f"{who(student.student)}, {task.item}"
+    result, label = student.items[item], f"{who(student.student)}, {item}"
     old, fresh, standing = result.mark, [], []
     for entry in offered:
         if result.marking_due or not _was_read(entry, old, past):
@@ -100,11 +116,11 @@ def _settle(
         return
     # A mark that stands gives way to a change with a reason, unless it comes with a reason too.
     rivals = fresh + [entry for entry in standing if entry.reason]
-    said = "; ".join(f"{entry.mark} from {entry.marker} ({entry.place})" for entry in rivals)
+    said = "; ".join(f"{entry.score:g} from {entry.marker} ({entry.place})" for entry in rivals)
     if len({entry.score for entry in rivals}) > 1:
         decision.doubts["The markers disagree (read only the sheet that is right)"].append(f"{label}: {said}")
         return
-    score, reason = fresh[0].score or 0.0, next((entry.reason for entry in fresh if entry.reason), "")
+    score, reason = fresh[0].score, next((entry.reason for entry in fresh if entry.reason), "")
     reason = reason or (_WAS_DUE if result.marking_due and old.score is not None else "")
     if old.score not in (None, score) and not reason:
         giver = past[-1].marker if past and past[-1].mark == old.score else "Formgrader"
@@ -113,10 +129,11 @@ def _settle(
     # A comment is replaced for a reason, or by its own writer. Otherwise the new one is added to it.
     is_own = bool(past) and (past[-1].marker, past[-1].comment) == (fresh[0].marker, old.comment)
     comments = [entry.comment for entry in fresh if entry.comment]
-    kept = "" if comments and (reason or is_own) else old.comment
+    is_stale = old.outdated or old.earlier_comment  # It explains the mark for something else.
+    kept = "" if is_stale or (comments and (reason or is_own)) else old.comment
     comment = "\n\n".join(dict.fromkeys(filter(None, [kept, *(c for c in comments if c not in kept)])))
-    decision.marks[student.student.id, task.item] = Mark(score, comment=comment)
-    whose = (f"{datetime.now():%Y-%m-%d %H:%M}", student.student.id, task.item, task.answer)
+    decision.marks[student.student.id, item] = Mark(score, comment=comment)
+    whose = (f"{datetime.now():%Y-%m-%d %H:%M}", student.student.id, item, answer)
     replaced = (old.score, "" if old.comment in comment else old.comment)
     for entry in {(entry.marker, entry.comment, entry.reason): entry for entry in fresh}.values():
         why = entry.reason or reason

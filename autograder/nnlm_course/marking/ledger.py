@@ -9,7 +9,10 @@ ROWS, GIVEN = "marking_rows", "marks_given"  # The names of their lists in the r
 
 @dataclass(frozen=True)
 class SheetRow:
-    """A sheet shows only its `key`, so it need not hold a name. `wording` is that of the answer shown."""
+    """A sheet shows only its `key`, so it need not hold a name. `wording` is that of the answer shown.
+
+    A row of several blanks has one of these for each, all with the same key.
+    """
 
     key: str
     marker: str

@@ -11,6 +11,7 @@ from pathlib import Path
 from nnlm_course.grading.records import digest
 from nnlm_course.lms.sheet import Row, as_text, plain_words
 from nnlm_course.lms.workbook import read_tables, workbook
+from nnlm_course.marking.percentages import with_percentages
 from nnlm_lab.errors import KitError
 
 WIDTHS = {
@@ -28,9 +29,8 @@ WIDTHS = {
     "Key": 15,
 }
 _TO_FILL = ("Mark", "Comment", "Reason for change")
-_READ_AS_A_VALUE = re.compile(
-    r"[\d\We]+|true|false", re.I
-)  # Such as 007 or 1/2, which would be shown changed.
+_READ_AS_A_VALUE = re.compile(r"(?i)[\d\We]+|true|false")  # A spreadsheet would change 007 or 1/2.
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")  # With a decimal point or comma.
 _NEEDED = ("Key", "Mark", "Comment")
 
 
@@ -45,13 +45,18 @@ class Entry:
     comment: str
     reason: str
     marker: str
+    score: float = 0.0  # For one question, once the row's `scores` have been found good.
 
-    @property
-    def score(self) -> float | None:
-        """With a decimal point or comma. None if the mark is no number."""
+    def scores(self, points: Sequence[float]) -> list[float]:
+        """The numbers in the mark, or none if it holds anything else. 0 or the total is for all."""
         text = unicodedata.normalize("NFKC", self.mark).strip("' ").replace("−", "-")
-        is_number = re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", text)
-        return float(text.replace(",", ".")) if is_number else None
+        parts = re.split(r"\s*;\s*|,?\s+", text) if len(points) > 1 else [text]
+        if not all(map(_NUMBER.fullmatch, parts)):
+            return []
+        numbers = [float(part.replace(",", ".")) for part in parts]
+        if numbers == [0]:
+            return [0.0] * len(points)
+        return list(points) if numbers == [round(sum(points), 6)] else numbers
 
 
 def sheet_bytes(rows: Sequence[Mapping[str, str]], kind: str) -> bytes:
@@ -70,7 +75,7 @@ def read_entries(path: Path, encoding: str | None) -> list[Entry]:
     """Columns are known by their titles, so rows and columns may be sorted, added or deleted."""
     entries: list[Entry] = []
     headers = 0
-    for rows in read_tables(path, encoding):
+    for rows in with_percentages(read_tables(path, encoding), path):
         tops = [place for place, row in enumerate(rows) if _is_header(row)]
         headers += len(tops)
         for top, end in zip(tops, [*tops[1:], len(rows)], strict=False):

@@ -1,59 +1,55 @@
-"""The written answers that are to be marked, and who marks which."""
+"""The written answers that are to be marked, how they make rows, and who marks which."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nnlm_course.grading.reading import MAX_CHARACTERS, TASK
-from nnlm_course.grading.records import digest
 from nnlm_course.grading.results import ClassResults
 from nnlm_lab.notebooks.manifest import fingerprint
-
-_PICTURE = re.compile(r"!\[[^\]]*\][(\[]|<img\b", re.I)
 
 
 @dataclass(frozen=True)
 class Task:
-    """One answer to one question, and the students who gave it. It is one row of a sheet.
-
-    `answer` is a digest. A task is not `whole` if the marker must also look at a picture or a file.
-    """
+    """One answer to one question, as a digest, and the students who gave it."""
 
     item: str
     points: float
     answer: str
     students: tuple[str, ...]
-    whole: bool
 
 
-def current_tasks(results: ClassResults) -> list[Task]:
+Row = list[Task]  # What a sheet shows together: one task, or all the blanks of one student.
+
+
+def current_tasks(results: ClassResults, *, only_due: bool = False) -> list[Task]:
     """One for each different written answer, in the order of the questions."""
     tasks = []
     for item in (item for item in results.items if item.kind == "written" and item.points):
         groups = defaultdict(list)
         for id, result in results.students.items():
-            if not result.reasons and (text := result.items[item.name].answer):
-                whole = _is_whole(text)
-                # The same words may point to two students' different pictures or files.
-                groups[fingerprint(text) if whole else digest(text, id), whole].append(id)
-        tasks += [
-            Task(item.name, item.points, key, tuple(ids), whole) for (key, whole), ids in groups.items()
-        ]
+            own = None if result.reasons else result.items[item.name]
+            if own and own.answer and (own.marking_due or not only_due):
+                # The same words, such as "See my PDF", may point to two students' different files.
+                is_shared = not (own.blank or result.documents)
+                groups[fingerprint(own.answer if is_shared else f"{id}\n{own.answer}")].append(id)
+        tasks += [Task(item.name, item.points, answer, tuple(ids)) for answer, ids in groups.items()]
     return tasks
 
 
-def share_out(tasks: Sequence[Task], markers: Sequence[str], by: str) -> dict[str, list[Task]]:
-    """Each "question" or "student" goes whole to one marker. A shared answer goes with its first student."""
-    lots = defaultdict(list)
+def rows_of(tasks: Sequence[Task], results: ClassResults) -> list[Row]:
+    rows: dict[object, Row] = defaultdict(list)
     for task in tasks:
-        lots[task.item if by == "question" else task.students[0]].append(task)
-    shares: dict[str, list[Task]] = {marker: [] for marker in markers}
+        is_blank = results.students[task.students[0]].items[task.item].blank
+        rows[task.students[0] if is_blank else task].append(task)
+    return list(rows.values())
+
+
+def share_out(rows: Sequence[Row], markers: Sequence[str], by: str) -> dict[str, list[Row]]:
+    """Each "question" or "student" goes whole to one marker. A row goes with its first of either."""
+    lots = defaultdict(list)
+    for row in rows:
+        lots[row[0].item if by == "question" else row[0].students[0]].append(row)
+    shares: dict[str, list[Row]] = {marker: [] for marker in markers}
     for lot in sorted(lots.values(), key=len, reverse=True):
         min(shares.values(), key=len).extend(lot)
     return shares
-
-
-def _is_whole(text: str) -> bool:
-    names_a_file = " in the LMS. Digest: " in text
-    return not (text == TASK or len(text) >= MAX_CHARACTERS or names_a_file or _PICTURE.search(text))

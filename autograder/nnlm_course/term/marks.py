@@ -12,20 +12,18 @@ from nnlm_course.course.folder import Course
 from nnlm_course.formgrader.current_scores import load_results
 from nnlm_course.formgrader.gradebook import Gradebook, connect
 from nnlm_course.grading.records import Records
-from nnlm_course.grading.results import ClassResults, Mark
+from nnlm_course.grading.results import ClassResults
 from nnlm_course.lms.workbook import SUFFIXES
 from nnlm_course.marking.decide import decide
 from nnlm_course.marking.ledger import GIVEN, ROWS, GivenMark, SheetRow
-from nnlm_course.marking.questions import question_of
 from nnlm_course.marking.sheets import read_entries, sheet_bytes, wording
-from nnlm_course.marking.tasks import Task, current_tasks, share_out
+from nnlm_course.marking.showing import cells_of, fits_a_cell, page_of, shortened
+from nnlm_course.marking.tasks import Row, current_tasks, rows_of, share_out
 from nnlm_course.reports.pages import results_folder
 from nnlm_course.reports.wording import who
 from nnlm_course.term.export import graded_results, listed
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
-
-_NOT_WHOLE = "(Part of this answer is not shown here. Look at the work in Formgrader or the LMS.)\n\n"
 
 
 @dataclass(frozen=True)
@@ -43,55 +41,43 @@ class Sharing:
 def write_sheets(course: Course, assignment: str, sharing: Sharing) -> list[str]:
     results, records = graded_results(course, assignment, teams=False), Records(course, assignment)
     paths = _new_paths(sharing, results_folder(course, assignment))
-    tasks = [
-        task
-        for task in current_tasks(results)
-        if sharing.marked_too
-        or any(results.students[id].items[task.item].marking_due for id in task.students)
-    ]
+    rows = rows_of(current_tasks(results, only_due=not sharing.marked_too), results)
     remarks = {
         "Left out, as the work needs review": [who(s.student) for s in results.students.values() if s.reasons]
     }
     if sharing.anonymous:
-        remarks["Left out, to be marked in Formgrader, as it takes more than the text"] = [
-            f"{who(results.students[task.students[0]].student)}, {task.item}"
-            for task in tasks
-            if not task.whole
+        named = [row for row in rows if _names_a_file(row, results)]
+        remarks["Left out, to be marked in Formgrader, as the student's files may give the name away"] = [
+            f"{who(results.students[row[0].students[0]].student)}, {', '.join(task.item for task in row)}"
+            for row in named
         ]
-        tasks = [task for task in tasks if task.whole]
-    if not tasks:
+        rows = [row for row in rows if row not in named]
+    if not rows:
         return [f"No written answer of {assignment} is left for a sheet.", *listed(remarks)]
-    shares, lines = share_out(tasks, sharing.markers, sharing.by), []
     given_out, labels = records.read_entries(ROWS, SheetRow), _labels(results, sharing.anonymous)
     asked, order = course.assignment(assignment), {item.name: n for n, item in enumerate(results.items)}
-    questions = {item.name: question_of(item, asked) for item in results.items if item.kind == "written"}
-    sheets, step = {}, 1 if sharing.by == "question" else -1  # Rows are sorted by that first.
-    for marker, share in shares.items():
-        rows = []
-        for task in sorted(share, key=lambda task: (order[task.item], labels[task.students[0]])[::step]):
-            answers = [results.students[id].items[task.item] for id in task.students]
-            question, text = questions[task.item], _NOT_WHOLE * (not task.whole) + answers[0].answer
-            given_out.append(SheetRow(key := f"k{secrets.token_hex(6)}", marker, task, wording(text)))
-            rows.append(
-                {
-                    "Question": question.text,
-                    "Model answer": question.model_answer,
-                    "Rubric": question.rubric,
-                    "Students": _students(task, labels),
-                    "Answer": text,
-                    "Out of": f"{task.points:g}",
-                    "Current mark": "\n".join(sorted({_current(each.mark) for each in answers} - {""})),
-                    "Marker": marker,
-                    "Key": key,
-                }
-            )
-        if rows:
-            sheets[paths[marker]] = sheet_bytes(rows, sharing.kind)
-            lines.append(f"Wrote {paths[marker]}. Answers to mark: {len(rows)}.")
+    files, lines, step = {}, [], 1 if sharing.by == "question" else -1  # Rows are sorted by that first.
+    for marker, share in share_out(rows, sharing.markers, sharing.by).items():
+        table, too_large, page = [], [], paths[marker].with_suffix(".html")
+        for row in sorted(share, key=lambda row: (order[row[0].item], labels[row[0].students[0]])[::step]):
+            cells, key = cells_of(row, results, asked, labels), f"k{secrets.token_hex(6)}"
+            if not fits_a_cell(answer := cells["Answer"]):
+                too_large.append((key, answer, results.students[row[0].students[0]].all_files))
+                cells["Answer"] = shortened(answer, page.name, key)
+            given_out += [SheetRow(key, marker, task, wording(cells["Answer"])) for task in row]
+            table.append(cells | {"Marker": marker, "Key": key})
+        if table:
+            files[paths[marker]] = sheet_bytes(table, sharing.kind)
+            lines.append(f"Wrote {paths[marker]}. Answers to mark: {len(table)}.")
         else:
             lines.append(f"{marker} gets no sheet, as there are fewer {sharing.by}s to mark than markers.")
+        if too_large:
+            files[page] = page_of(too_large)
+            lines.append(
+                f"  Send {page.name} with it. It shows the answers with pictures, and very long ones."
+            )
     records.save_list(ROWS, given_out)
-    for path, content in sheets.items():
+    for path, content in files.items():
         write_atomically(path, content)
     return [*lines, f"When they come back, run: nnlm marks {assignment} --read SHEET...", *listed(remarks)]
 
@@ -124,10 +110,27 @@ def read_sheets(
 
 
 def marks_history(course: Course, assignment: str) -> list[str]:
+    """Formgrader notes neither who nor when, so a mark is its own if no sheet gave it."""
     results = graded_results(course, assignment, teams=False)
     given = Records(course, assignment).read_entries(GIVEN, GivenMark)
-    lines = [f"{each.time}  {_described(each, results)}  [{each.place}]" for each in given]
-    return listed({"Marks from sheets": lines})[1:] or ["No mark has come from a sheet."]
+    last, others = {(each.student, each.item): each.mark for each in given}, []
+    for id, result in results.students.items():
+        for name, mark in ((name, each.mark) for name, each in result.items.items()):
+            label, before = f"{who(result.student)}, {name}", last.get((id, name))
+            if mark.score != before:
+                score = "no mark" if mark.score is None else f"{mark.score:g}"
+                others.append(f"{label}: {score}" + ("" if before is None else f", in place of {before:g}"))
+            if mark.extra_credit:
+                others.append(f"{label}: {mark.extra_credit:g} extra credit")
+    sheets = [f"{each.time}  {_described(each, results)}  [{each.place}]" for each in given]
+    return listed({"Marks from sheets": sheets, "Marks from Formgrader": others})[1:] or [
+        "No mark was given."
+    ]
+
+
+def _names_a_file(row: Row, results: ClassResults) -> bool:
+    result = results.students[row[0].students[0]]
+    return any(name in result.items[row[0].item].answer for name in result.documents)
 
 
 def _new_paths(sharing: Sharing, results: Path) -> dict[str, Path]:
@@ -142,7 +145,7 @@ def _new_paths(sharing: Sharing, results: Path) -> dict[str, Path]:
     numbered = (results / f"marking-{number}" for number in itertools.count(1))
     folder = sharing.out or next(folder for folder in numbered if not folder.exists())
     paths = {marker: folder / f"{marker}.{sharing.kind}" for marker in sharing.markers}
-    if taken := [path for path in paths.values() if path.exists()]:
+    if taken := [path for p in paths.values() for path in (p, p.with_suffix(".html")) if path.exists()]:
         raise KitError(f"{taken[0]} exists, and may hold marks. Name another folder with --out.")
     return paths
 
@@ -164,16 +167,6 @@ def _labels(results: ClassResults, anonymous: bool) -> dict[str, str]:
         return {id: who(result.student) for id, result in results.students.items()}
     ids = random.sample(list(results.students), len(results.students))
     return {id: f"student {number:0{len(str(len(ids)))}}" for number, id in enumerate(ids, 1)}
-
-
-def _students(task: Task, labels: dict[str, str]) -> str:
-    names = sorted(labels[id] for id in task.students)
-    return "\n".join([*names[:5], *([f"and {len(names) - 5} more"] if names[5:] else [])])
-
-
-def _current(mark: Mark) -> str:
-    score = "" if mark.score is None else f"{mark.score:g}{' for an earlier answer' * mark.outdated}"
-    return ": ".join(filter(None, [score, mark.comment]))
 
 
 def _described(given: GivenMark, results: ClassResults) -> str:

@@ -13,6 +13,7 @@ from nnlm_course.course.git import hide_from_git
 from nnlm_course.course.giving import taken_by
 from nnlm_course.course.lock import locked
 from nnlm_course.course.masters import remember_text
+from nnlm_course.course.readme import README
 from nnlm_course.course.solutions import write_solutions
 from nnlm_course.course.workspace import DATA_FILES, assemble
 from nnlm_course.formgrader.gradebook import Gradebook, connect
@@ -28,7 +29,6 @@ from nnlm_lab.notebooks.ipynb import read_notebook
 from nnlm_lab.notebooks.manifest import ReleaseManifest
 from nnlm_lab.notebooks.package_copy import files_under
 
-README = Path(__file__).with_name("release_readme.md")
 ZIP_COMMENT = b"nnlm release"
 
 

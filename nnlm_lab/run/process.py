@@ -134,7 +134,7 @@ class Worker:
 
     def _watch(self, runner: psutil.Process, lines: IO[bytes], seconds: tuple[float, float]) -> Report:
         report, unread, clock = Report(), b"", _Clock()
-        step_began = imported = 0.0
+        step_began = 0.0
         while True:
             time.sleep(_POLL_SECONDS)
             usage = _usage(runner)
@@ -146,9 +146,10 @@ class Worker:
             if usage is None or lines.tell() > self.limits.file_bytes:
                 return _stop(report, "crash")
             now = clock.tick(usage)
-            step_began, imported = now if new else step_began, now if report.step == IMPORTING else imported
-            allowed = _RUN_SECONDS if report.step == IMPORTING else seconds[not report.answer]
-            if now - step_began > allowed or now - imported > _RUN_SECONDS:
+            step_began = now if new else step_began
+            if now > _RUN_SECONDS:
+                return Report(report.answers, stop="time_limit")  # No one step is to blame.
+            if report.step != IMPORTING and now - step_began > seconds[not report.answer]:
                 return _stop(report, "time_limit")
             if usage["memory_info"].rss > self.limits.memory_bytes + _PYTHON_BYTES:
                 return _stop(report, "memory_limit")

@@ -147,7 +147,7 @@ class Runner:
             work = replace(work, skip=list(stops))
             allowed = share * seconds, 2 * seconds * (1 if len(self.slow) < _PATIENT_STOPS else _FIRST_SHARE)
             report = self.worker.run(self._job(work, inputs), self.files, allowed)
-            if report.done or report.step in stops or len(stops) >= _MOST_STOPS + len(exams):
+            if report.done or report.step in ("", *stops) or len(stops) >= _MOST_STOPS + len(exams):
                 return {name: self._trial(exam, report, work, stops) for name, exam in exams.items()}
             stops[report.step] = report.stop
             if not report.answer:
@@ -169,7 +169,7 @@ class Runner:
         observation, error = facts.get("observation"), dict[str, Any]()
         if facts.get("at") in stops:
             verdict = stopped(name, stops[facts["at"]], self.worker.limits)
-        elif observation is None and not report.done and name in work.homes:
+        elif not report.done and name in work.homes and judge(exam, observation).status != "passed":
             cause = _("it was not reached, as too many cells above it are slow or end Python.")
             verdict = Verdict(name, "failed", cause, mistake=NOT_REACHED)
         elif observation is None:

@@ -84,7 +84,7 @@ def hint(exercise: Function | str) -> None:
     if given < len(hints):
         show("\n".join([f"{headline} {_('Run this again for the next.')}", *numbered]))
     else:
-        show("\n".join([headline, *numbered, *next_steps(name)]))
+        show("\n".join([headline, *numbered, *next_steps(name, is_question=bool(stored_exam(name).key))]))
 
 
 def _try(

@@ -83,13 +83,17 @@ def never_passing(name: str, solved: Function) -> Function:
     return borrowed
 
 
-def next_steps(name: str) -> list[str]:
+def next_steps(name: str, *, is_question: bool) -> list[str]:
     """What is left after the last hint."""
-    steps = [_('example("{name}") returns a small case and its right result.', name=name)]
+    steps = (
+        [] if is_question else [_('example("{name}") returns a small case and its right result.', name=name)]
+    )
     with suppress(KitError):
         if name in stored_solutions().get("functions", {}):
             steps.append(
-                _('solution("{name}") shows the answer, and borrow("{name}") lets you go on.', name=name)
+                _('solution("{name}") shows the answer.', name=name)
+                if is_question
+                else _('solution("{name}") shows the answer, and borrow("{name}") lets you go on.', name=name)
             )
     return steps
 

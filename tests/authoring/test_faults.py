@@ -22,7 +22,33 @@ def changed(number, old, new):
     return cells
 
 
+def skipped(source):
+    return edits.new_cell(source) | {"metadata": {"tags": ["skip-in-grading"]}}
+
+
+SCALED = exercise(solution="return scale * np.where(z > 0, z, slope * z)")
+NEEDS_SKIPPED = "from cell 2, which is tagged skip-in-grading"
 FAULTS = {
+    "skipped": ([skipped("scale = 2"), *SCALED], "cell 3 (leaky_answer)", f"`scale` {NEEDS_SKIPPED}"),
+    "skipped, through a cell": (
+        [skipped("trained = 2"), edits.new_cell("scale = trained + 1"), *SCALED],
+        "cell 4 (leaky_answer)",
+        f"`trained` {NEEDS_SKIPPED}",
+    ),
+    "changed in a skipped cell": (
+        [edits.new_cell("scale = 1"), skipped("for step in range(3):\n    scale += 1"), *SCALED],
+        "cell 4 (leaky_answer)",
+        "`scale` from cell 3",
+    ),
+    "skipped, for one of ours": (
+        [
+            skipped("from numpy import exp"),
+            exercise("logistic", "return 1 / (1 + exp(-z))", "", "z")[0],
+            tagged("logistic", "check(logistic)", 1),
+        ],
+        "cell 3 (logistic_answer)",
+        f"`exp` {NEEDS_SKIPPED}",
+    ),
     "solution raises": (exercise(solution="return z[9]"), f"{ANSWER}, line 3", "IndexError"),
     "syntax": (exercise(solution="return (z"), ANSWER, "SyntaxError"),
     "no return": (exercise(solution="z * slope"), ANSWER, "returns None"),
@@ -92,6 +118,11 @@ def test_a_fault_is_named_and_nothing_is_released(bare_course, nnlm, monkeypatch
     done = nnlm("release", "hw")
     assert done.code == 1 and f"solutions/hw/hw.ipynb, {cell}" in done.err and cause in done.err, done.err
     assert not (bare_course / "hw.zip").exists() and not any(bare_course.glob("assignments/*"))
+
+
+def test_a_skipped_cell_that_no_answer_needs_is_never_run(bare_course, nnlm):
+    write_master(bare_course, [skipped("import numpy as np\nwhile True:\n    z = slope = 1"), *exercise()])
+    assert nnlm("release", "hw").code == 0
 
 
 def test_what_may_surprise_is_said_and_released(bare_course, nnlm, caplog):

@@ -193,6 +193,7 @@ solution("size"), hint("size")
     out = in_folder(tmp_path / "hw", code)
     assert "○ Mean: it is borrowed" in out and "○ twice: it is borrowed" in out and "mean 2.0 True" in out
     assert "def run(answer, state, p, seed)" in out and "one of many" in out and "return 123456" in out
+    assert 'solution("size") shows the answer.' in out and 'example("size")' not in out
 
 
 def changed(old, new):

@@ -3,7 +3,8 @@
 import pytest
 
 import notebook_edits as edits
-from own_exercises import exercise, write_master
+from courses import editing, grade, gradebook
+from own_exercises import exercise, handed_out, tagged, write_master
 
 pytestmark = pytest.mark.slow
 
@@ -33,6 +34,26 @@ def test_a_link_to_a_notebook_that_is_not_released(bare_course, nnlm, caplog):
         f"hw.ipynb links to {target}, which is not in this release."
         for target in ("next.ipynb", "../week2/b c.ipynb", "./d.ipynb", "e.ipynb")
     ]
+
+
+def test_a_renamed_id_that_has_marks(bare_course, nnlm, caplog, tmp_path):
+    why = tagged("why", "A model answer.", 1) | {"cell_type": "markdown"}
+    why["metadata"]["nbgrader"] |= {"solution": True, "locked": False}
+    del why["outputs"], why["execution_count"]
+    master = write_master(bare_course, [*exercise(), why])
+    handed_out(bare_course, "hw", tmp_path / "class", ["hw"])
+    grade(bare_course, "hw", tmp_path / "class")
+    with gradebook(bare_course) as book:
+        book.find_grade("why", "hw", "hw", book.students[0].id).manual_score = 1
+        book.db.commit()
+    for old, new, warned in (("why", "reason", True), ("reason", "why", False)):
+        with editing(master) as notebook:
+            edits.find_cell(notebook, old)["metadata"]["nbgrader"]["grade_id"] = new
+        caplog.clear()
+        assert nnlm("release", "hw").code == 0
+        assert [line.partition(",")[0] for line in caplog.messages] == [
+            "why has marks for 1 student"
+        ] * warned
 
 
 @pytest.mark.parametrize("assignment", ["classic", "from_scratch"])

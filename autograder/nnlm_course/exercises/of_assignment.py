@@ -13,6 +13,7 @@ from nnlm_course.exercises.master_code import MasterCell, cells_of
 from nnlm_course.exercises.own import OwnExercise, declare, declares, hidden_names
 from nnlm_course.exercises.pieces import reference_code, reference_source
 from nnlm_course.exercises.proving import proven_exam
+from nnlm_course.exercises.skipping import refuse_skipped_needs
 from nnlm_lab.assignment import ANSWER_SUFFIX, QUIZ_PREFIX, Assignment
 from nnlm_lab.checker.custom import names_needed
 from nnlm_lab.checker.exam import Exam
@@ -33,6 +34,8 @@ class Catalogue:
         self._masters, self._data = masters, data
         self._answers = {name: at for each in (*others, masters) for name, at in _answer_cells(each).items()}
         own = {name: at for name, at in self._answers.items() if not name.startswith(QUIZ_PREFIX)}
+        for name in filter(self.is_in_masters, own):
+            refuse_skipped_needs(name, own[name], _test_or_answer(own[name]))
         self._solutions = {
             name: _test_or_answer(at).source() for name, at in own.items() if name not in EXERCISES
         }

@@ -47,7 +47,7 @@ def release(
     scheme = Scheme.read(masters, course.seed, course.data)  # What could not be graded is not handed out.
     notebooks = student_notebooks(masters)
     prove_release(scheme, notebooks)
-    check_release(masters, scheme.assignment, notebooks)
+    check_release(course, scheme.assignment, notebooks)
     with tempfile.TemporaryDirectory() as scratch:
         blank = {Path(name).stem: read_notebook(text.encode(), name) for name, text in notebooks.items()}
         asked = replace(scheme.assignment, notebooks=blank)

@@ -103,7 +103,7 @@ ANSWERS = [
     (drop(f"state * (rng.random({SHAPE}) >= p) * np.nan"), "failed", None, "NaN"),
     (drop(f"(state * (rng.random({SHAPE}) >= p)).T"), "failed", None, "cannot read its result"),
     (drop("print(state)"), "failed", "returns_none", ""),
-    (drop("stat"), "failed", "undefined_name", "line 2"),
+    (drop("stat"), "failed", "undefined_name", "`stat`"),
     ("def dropout(state, p):\n    return state", "failed", "wrong_signature", ""),
     (
         mean("self.count += 1\nself.total = self.total + x\nreturn self.total / self.count"),

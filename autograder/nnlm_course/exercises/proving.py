@@ -11,11 +11,11 @@ import numpy as np
 
 from nnlm_course.exercises.declaration import Function
 from nnlm_course.exercises.exams import cases_of_seed, hidden_exam, visible_exam
-from nnlm_course.exercises.inputs import visible_draw
+from nnlm_course.exercises.inputs import hidden_draw, visible_draw
 from nnlm_course.exercises.own import OwnExercise
 from nnlm_lab.checker.answer_key import AnswerKey, as_numbers
 from nnlm_lab.checker.codec import decode, encode
-from nnlm_lab.checker.custom import odd_values
+from nnlm_lab.checker.custom import odd_values, through
 from nnlm_lab.checker.exam import Case, Exam
 from nnlm_lab.checker.judging import judge
 from nnlm_lab.checker.observing import observe
@@ -45,9 +45,16 @@ def prove_judge(own: OwnExercise) -> None:
     """A judge must accept the solution whatever the seed. This takes time, so only a release asks."""
     for seed in range(JUDGE_SEEDS if own.exercise.judge else 0):
         with own.test.running():
-            for case in cases_of_seed(own.exercise, seed).cases:
-                where = f"a case of seed {seed}, one of the {JUDGE_SEEDS} that are tried"
-                _prove_result(own, case.expected, decode(case.arguments), where)
+            solution = through(own.exercise.run, own.exercise.reference)
+            for call in own.exercise.cases(hidden_draw(np.random.default_rng(seed))):
+                arguments = [_as_sent(argument) for argument in call.arguments]
+                result = _as_sent(solution(*deepcopy(arguments)))
+                _prove_result(own, result, arguments, f"seed {seed}, one of the {JUDGE_SEEDS} that are tried")
+
+
+def _as_sent(value: Any) -> Any:
+    """As it comes out of JSON, but without the time that writing out arrays would take."""
+    return decode(encode(value, keep_arrays=True))
 
 
 def _prove_cases(own: OwnExercise) -> None:

@@ -52,7 +52,7 @@ def _note_as_ours(record: Path, files: Mapping[str, bytes]) -> set[str]:
 
 def _clear_away(old: Path, ours: set[str], backups: Path) -> list[str]:
     """Delete only what a release put there and nobody has changed since."""
-    kept = set()
+    kept = []
     for path in sorted(old.rglob("*"), reverse=True):  # A folder comes after what it holds.
         name, is_linked = path.relative_to(old), path.resolve() != path
         if path.is_dir() and not is_linked:
@@ -61,11 +61,12 @@ def _clear_away(old: Path, ours: set[str], backups: Path) -> list[str]:
         elif not is_linked and (path.suffix == ".pyc" or _is_among(ours, name, path)):
             path.unlink()
         else:
-            is_code = name.parts[0] == "nnlm_lab" and name.suffix == ".py"
-            kept.add("code in nnlm_lab/" if is_code else name.as_posix())
+            kept.append(name.as_posix())
     if not kept:
         shutil.rmtree(old, ignore_errors=True)
         return []
+    if len(package := [name for name in kept if name.startswith("nnlm_lab/")]) > 5:  # Of an older kit.
+        kept = [*set(kept).difference(package), f"{len(package)} files of nnlm_lab/"]
     backups.mkdir(parents=True, exist_ok=True)
     place = shutil.move(old, backups / f"{datetime.now():%Y-%m-%d-%H%M%S-%f}")
     return [

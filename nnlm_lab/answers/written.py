@@ -6,7 +6,6 @@ a line of any release, a call for the kit's help, and code without words in an e
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +15,7 @@ from nnlm_lab.answers.answer_file import AnswerFile
 from nnlm_lab.assignment import ANSWER_SUFFIX, Assignment
 from nnlm_lab.notebooks.ipynb import Cell
 from nnlm_lab.notebooks.signs import STUB, cell_key, given_text, line_key
+from nnlm_lab.syntax import parse
 
 _CALL_FOR_HELP = re.compile(
     r"(?:(?:from nnlm_lab import [\w, ]+|(?:check|example|hand_in|hint|progress|solution|borrow|update)"
@@ -156,10 +156,7 @@ def _given(asked: Assignment) -> set[str]:
 
 def _code_without_words(source: str, asked: Assignment) -> set[int]:
     """The lines, counted from 0, with no comment, no string of several words and no bare expression."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            statements = ast.parse(source).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if isinstance(statements := parse(source), SyntaxError):
         return set()
     plain = {n for n, line in enumerate(source.split("\n")) if line.isascii() and "#" not in line}
     cells = (cell for notebook in asked.notebooks.values() for cell in notebook.cells)

@@ -1,6 +1,6 @@
 """Check a set of wrong answers as `check` does, and print each message, the counts and the times.
 
-python benchmarks/diagnosis.py tests/checker/wrong_answers/set4.json
+python benchmarks/diagnosis.py tests/checker/wrong_answers/set6.json
 
 Whether a message is true, or misleads, has to be judged by reading it.
 """

@@ -1,7 +1,6 @@
 """Comparing a result with the right one: type first, then exact shape, then values."""
 
 import math
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,14 +9,12 @@ from typing import Any
 import numpy as np
 
 from nnlm_lab.arrays import Array
-from nnlm_lab.checker.codec import MAX_DEPTH, MAX_ITEMS, MAX_VALUES, encode
+from nnlm_lab.checker.codec import MAX_VALUES
 from nnlm_lab.language import _
 
 # Loose enough for float32 and for tanh forms in the tails. The second is a share of the largest entry.
 RELATIVE_TOLERANCE = 1e-4
 SCALE_TOLERANCE = 1e-5
-
-_WEIGHTS = np.cos(np.arange(MAX_VALUES))
 
 
 @dataclass(frozen=True)
@@ -115,23 +112,6 @@ def listed(members: list[str]) -> str:
 
 def same(expected: Any, actual: Any) -> bool:
     return not any(part.flaw for part in parts(expected, actual))
-
-
-def summary_of(value: Any, digits: int = 6, depth: int = MAX_DEPTH) -> str:
-    """A short text that is the same for results that are the same but for rounding."""
-    if type(value) is np.ndarray and value.dtype.kind in "biuf" and value.size <= MAX_VALUES:
-        return f"{value.shape or ''}{summary_of(float(value.ravel() @ _WEIGHTS[: value.size]), digits)}"
-    if isinstance(value, float | np.floating):
-        return f"{round(float(value), 10) + 0.0:.{digits}g}"
-    if isinstance(value, list | tuple) and depth and len(value) <= MAX_ITEMS:
-        return f"[{','.join([summary_of(item, digits, depth - 1) for item in value])}]"
-    if isinstance(value, dict) and depth:
-        return summary_of(sorted(value.items(), key=lambda item: str(item[0])), digits, depth)
-    return str(encode(value))
-
-
-def fingerprint(results: list[Any]) -> str:
-    return f"{zlib.crc32(' '.join(summary_of(result, 4) for result in results).encode(errors='replace')):08x}"
 
 
 def _as_numbers(value: Any) -> Any:

@@ -337,8 +337,11 @@ _SLIPS = (
         N_("It is called with valid input of many sizes."),
     ),
     # The rest are symptoms, which only say where to look.
+    _Slip(None, ".*matmul: .* enough dimensions", N_("one side of a matrix product is not an array.")),
     _Slip(
-        None, ".*(matmul: Input operand|not aligned)", N_("the inner sizes of a matrix product do not agree.")
+        None,
+        ".*(mismatch in its core dimension|not aligned)",
+        N_("the inner sizes of a matrix product do not agree."),
     ),
     _Slip(None, ".*broadcast", N_("two arrays that must fit entry by entry have different shapes.")),
     _Slip(None, ".*element with a sequence", N_("an array is stored where there is room for one number.")),

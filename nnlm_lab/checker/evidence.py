@@ -67,7 +67,7 @@ def evidence(trial: Trial, *, with_map: bool) -> list[str]:
         return lines + error_lines(trial.error, trial.exam.name) + _operand_lines(trial, operands)
     if trial.wrong_parts and not trial.right:
         lines.append(_difference(trial, part := trial.wrong_parts[0]))
-        if part.flaw in ("type", "length"):
+        if part.flaw == "type" or isinstance(part.expected, tuple):
             lines.append(should_return(trial.exam))
         if with_map and part.numeric and part.flaw in ("values", "finite"):
             lines += _map(part)
@@ -165,7 +165,7 @@ def _difference(trial: Trial, part: Part) -> str:
 
 
 def _map(part: Part) -> list[str]:
-    if part.expected.ndim != 2 or max(part.expected.shape) > _MAP_SIDE:
+    if part.expected.ndim != 2 or not all(1 < side <= _MAP_SIDE for side in part.expected.shape):
         return []
     right = agreement(part.expected, part.actual)
     if not right.any():

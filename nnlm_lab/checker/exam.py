@@ -11,18 +11,9 @@ from typing import Any
 from nnlm_lab.checker.codec import decode
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DESCRIPTION
+from nnlm_lab.language import _
 
 STORED = Path(__file__).with_name("stored")
-SYLLABUS_FILE = "syllabus.json"
-
-
-@dataclass(frozen=True)
-class Entry:
-    """An exercise's place in the course."""
-
-    notebook: str
-    classic: bool
-    optional: bool
 
 
 @dataclass(frozen=True)
@@ -88,7 +79,6 @@ class Exam:
     cases: list[Case]
     mistakes: Sequence[KnownMistake]
     words: dict[str, str] = field(default_factory=dict)  # Its own names for sizes, and for a list's "items".
-    doubles: dict[str, list[str]] = field(default_factory=dict)  # Pairs of mistakes, by their fingerprints.
     given: int = 0  # How many statements its blank has, besides the docstring and the `raise`.
     others: list[str] = field(default_factory=list)  # The names of the other exercises.
     run: str = ""  # Source that defines `run`, if the answer is used through it. See `custom`.
@@ -100,7 +90,8 @@ class Exam:
     def from_json(cls, fields: dict[str, Any]) -> "Exam":
         cases = [Case(**case) for case in fields["cases"]]
         mistakes = [KnownMistake(**mistake) for mistake in fields["mistakes"]]
-        return replace(cls(**fields), cases=cases, mistakes=mistakes)
+        known = {name: value for name, value in fields.items() if name != "doubles"}  # Version 2 stored it.
+        return replace(cls(**known), cases=cases, mistakes=mistakes)
 
     def letter(self, size: str) -> str:
         return self.words.get(size, size)
@@ -119,28 +110,34 @@ class Exam:
         return dict(zip(self.parameters, decode(self.cases[index].arguments), strict=False))
 
 
-def syllabus(course: Mapping[str, Any] | None = None) -> dict[str, Entry]:
-    """Every exercise, in teaching order.
+def exam_names(course: Mapping[str, Any] | None = None) -> set[str]:
+    """The exercises that have an exam: the kit's, and those of `course`.
 
     `course` is an `Assignment.exercises`: by default, that of the release which this package came with.
     """
-    course, kits = _released() if course is None else course, _kits_syllabus()
-    return {name: Entry(each.get("notebook", ""), False, False) for name, each in course.items()} | kits
-
-
-def exam_names(course: Mapping[str, Any] | None = None) -> set[str]:
-    """The exercises that have an exam: the kit's, and those of `course`, which is as for `stored_exam`."""
-    return {*_kits_syllabus(), *(_released() if course is None else course)}
+    return {*_kits_names(), *(_released() if course is None else course)}
 
 
 def stored_exam(name: str, course: Mapping[str, Any] | None = None) -> Exam:
     """The visible cases of an exercise."""
-    if course is None and name not in _kits_syllabus() and Path.cwd().parent.name == "solutions":
+    if course is None and name not in _kits_names() and Path.cwd().parent.name == "solutions":
         _read_masters(name)
-    if name not in (known := syllabus(course)):
-        close = difflib.get_close_matches(name, known, n=1)
-        advice = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}."
-        raise KitError(f"There is no exercise called {name!r}. {advice}")
+    if name not in (known := sorted(exam_names(course))):
+        if close := difflib.get_close_matches(name, known, n=1):
+            raise KitError(
+                _(
+                    "There is no exercise called {name}. Did you mean {close}?",
+                    name=repr(name),
+                    close=close[0],
+                )
+            )
+        raise KitError(
+            _(
+                "There is no exercise called {name}. There are: {known}.",
+                name=repr(name),
+                known=", ".join(known),
+            )
+        )
     own = (_released() if course is None else course).get(name)
     return Exam.from_json(own["exam"]) if own else _kits_exam(name)
 
@@ -159,12 +156,12 @@ def _released() -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()).get("exercises", {})) if path.is_file() else {}
     except (ValueError, TypeError, AttributeError) as error:
-        raise KitError(f"{path} is damaged. Get it from the course's zip again.") from error
+        raise KitError(_("{path} is damaged. Get it from the course's zip again.", path=path)) from error
 
 
 @cache
-def _kits_syllabus() -> dict[str, Entry]:
-    return {name: Entry(**entry) for name, entry in json.loads((STORED / SYLLABUS_FILE).read_bytes()).items()}
+def _kits_names() -> set[str]:
+    return {path.stem for path in STORED.glob("*.json")}
 
 
 @cache

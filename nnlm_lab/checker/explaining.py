@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nnlm_lab.checker.codec import MAX_ITEMS, MAX_VALUES, encode
-from nnlm_lab.checker.comparing import Part, fingerprint, listed, parts, same
+from nnlm_lab.checker.comparing import Part, listed, parts
 from nnlm_lab.checker.exam import KnownMistake
 from nnlm_lab.checker.quantities import quantities
 from nnlm_lab.checker.relations import (
@@ -21,7 +21,7 @@ from nnlm_lab.checker.relations import (
     cost,
     relate,
     reordering,
-    wrong_terms,
+    wrong_term,
 )
 from nnlm_lab.checker.trial import Diagnosis, Trial, both
 from nnlm_lab.language import _
@@ -42,31 +42,6 @@ def known_mistake(trials: list[Trial]) -> Diagnosis | None:
                 vague = any(trial.error for trial in compared)
                 return replace(Diagnosis.of(mistake), vague=vague)
     return None
-
-
-def edge_mistake(trials: list[Trial]) -> KnownMistake | None:
-    """A known mistake that shows only as NaN or infinity on edge cases, and in the same way as here."""
-    compared = [trial for trial in trials if not trial.case.long]
-    overflows = [any(part.flaw == "finite" for part in trial.parts) for trial in compared]
-    if any(flag and not trial.case.edge for trial, flag in zip(compared, overflows, strict=True)):
-        return None
-    for mistake in trials[0].exam.mistakes if any(overflows) else []:
-        # If only some edge cases overflow, that may follow from the first mistake, so more must agree.
-        alike = _overflow_alike if sum(overflows) == sum(trial.case.edge for trial in compared) else same
-        if overflows == [trial.index in mistake.values for trial in compared] and all(
-            alike(value, trials[index].value) for index, value in mistake.values.items()
-        ):
-            return mistake
-    return None
-
-
-def _overflow_alike(one: Any, other: Any) -> bool:
-    return any(
-        (test(part.expected) & test(part.actual)).any()
-        for part in parts(one, other)
-        if part.numeric and part.flaw != "shape"
-        for test in (np.isnan, np.isinf)
-    )
 
 
 def members_swapped(trials: list[Trial]) -> Diagnosis | None:
@@ -129,28 +104,7 @@ def combination(trials: list[Trial]) -> Diagnosis | None:
     if best and best.cost <= 2:
         return best.diagnosis()
     loose = best.diagnosis() if best and best.cost <= MAX_COST + (best is plain) else None
-    return _double(ordinary) or loose or comparison.member_by_member()
-
-
-def _double(ordinary: list[Trial]) -> Diagnosis | None:
-    """Two known mistakes at once."""
-    if any(trial.error for trial in ordinary):
-        return None
-    exam = ordinary[0].exam
-    ids = exam.doubles.get(fingerprint([trial.value for trial in ordinary]), [])
-    pair = [next(mistake for mistake in exam.mistakes if mistake.id == id) for id in ids]
-    return _Explanation(pair, {}, []).diagnosis() if pair else None
-
-
-def with_fixed_context(trials: list[Trial]) -> Diagnosis | None:
-    """One mistake that explains all the cases with three words of context, but not the others."""
-    usual = [trial for trial in trials if "other context" not in trial.case.traits]
-    is_split = len(usual) < len(trials) and not any(trial.error for trial in usual)
-    found = is_split and (known_mistake(usual) or combination(usual))
-    if not found or not found.single or found.vague:
-        return None
-    advice = found.advice + "\n" + _("With contexts of other lengths, more goes wrong.")
-    return replace(found, id=f"{found.id}_and_more", advice=advice, single=False, vague=True)
+    return loose or comparison.member_by_member()
 
 
 def is_nearly_right(trials: list[Trial]) -> bool:
@@ -208,7 +162,7 @@ class _Explanation:
             lines,
             general=self._cause(general=True),
             single=len(ids) == 1 and not self.unexplained,
-            vague=bool(vague or self.unexplained),
+            vague=bool(vague or self.unexplained or self.mistakes and self.relations),
         )
 
     def _cause(self, *, general: bool) -> str:
@@ -272,20 +226,8 @@ class _Comparison:
                 left.remove(member)
                 for relation in related:
                     relations[relation].append(member)
-        if not mistakes and not relations:
-            return self._first_member(left)
-        return _Explanation(mistakes, relations, list(self._plain), tuple(left)).diagnosis()
-
-    def _first_member(self, wrong: list[str]) -> Diagnosis | None:
-        """A known mistake and one relation, which together give the first wrong member."""
-        for mistake in self._exam.mistakes if wrong else []:
-            found = self._members(mistake).get(wrong[0])
-            related = self._relate(found, known=True) if found and self._differs(mistake, wrong[0]) else None
-            if related and cost(related) == 1:
-                return _Explanation(
-                    [mistake], {related[0]: wrong[:1]}, list(self._plain), tuple(wrong[1:])
-                ).diagnosis()
-        return None
+        found = _Explanation(mistakes, relations, list(self._plain), tuple(left))
+        return found.diagnosis() if mistakes or relations else None
 
     def _partial_matches(self) -> Iterator[tuple[KnownMistake, set[str], int]]:
         """Each mistake, the wrong members that it gives exactly, and how many others it gets wrong."""
@@ -349,7 +291,7 @@ class _Comparison:
         if related and known and any(relation.loses for relation in related):
             return None  # Too many results come out alike for that to show a known mistake under it.
         if related is None and not known:
-            terms = None if is_nearly_right(self._trials) else wrong_terms(pairs, self._quantities)
-            loose = reordering(pairs, blocks) or terms
+            term = None if is_nearly_right(self._trials) else wrong_term(pairs, self._quantities)
+            loose = reordering(pairs, blocks) or term
             return [loose] if loose else None
         return related or None

@@ -130,6 +130,11 @@ def whole_numbers(function: Callable[..., Any]) -> list[int]:
     return sorted({item for item in flat if type(item) is int and abs(item) < 10**6})
 
 
+def loop_names(function: Callable[..., Any]) -> list[str]:
+    targets = [node.target for node in _nodes(function) if isinstance(node, ast.For | ast.comprehension)]
+    return [node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)]
+
+
 def uses_caret(function: Callable[..., Any]) -> bool:
     return any(isinstance(node, ast.BitXor) for node in _nodes(function))
 

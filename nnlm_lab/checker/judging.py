@@ -1,6 +1,5 @@
 """From an observation to a verdict. No student's code runs here."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,13 +11,7 @@ from nnlm_lab.checker.custom import causes_in
 from nnlm_lab.checker.errors import CARET, ERROR_IDS, from_error
 from nnlm_lab.checker.evidence import call_line, error_lines, evidence, symptom
 from nnlm_lab.checker.exam import Exam
-from nnlm_lab.checker.explaining import (
-    combination,
-    edge_mistake,
-    known_mistake,
-    members_swapped,
-    with_fixed_context,
-)
+from nnlm_lab.checker.explaining import combination, known_mistake, members_swapped
 from nnlm_lab.checker.judged import judged_verdict
 from nnlm_lab.checker.quantities import quantities
 from nnlm_lab.checker.relations import relation_ids
@@ -44,18 +37,6 @@ def mistake_ids(exam: Exam) -> set[str]:
     ordinary = [index for index, case in enumerate(exam.cases) if not case.edge]
     general = {"changed_argument", "keeps_state", "members_swapped", *patterns.IDS, *ERROR_IDS}
     return own | general | relation_ids(quantities(exam, ordinary))
-
-
-def blame_piece(name: str, piece: str, *, attempted: bool) -> Verdict:
-    """The verdict on an exercise that fails after calling one that is wrong or still blank."""
-    if attempted:
-        cause = _("it calls {piece}, which is not right yet.", piece=piece)
-        advice = _("Fix {piece} first, then check {name} again.", piece=piece, name=name)
-    else:
-        cause = _("it calls {piece}, which is not attempted yet.", piece=piece)
-        advice = _("Write {piece} first, then check {name} again.", piece=piece, name=name)
-    general = _("it calls another exercise that does not pass yet.")
-    return Verdict(name, "failed", cause, advice=advice, mistake="wrong_piece", general=general)
 
 
 def _judge(exam: Exam, observation: dict[str, Any]) -> Verdict:
@@ -100,11 +81,13 @@ def _on_visible(exam: Exam, trials: list[Trial], observation: dict[str, Any]) ->
 
 
 def _on_question(exam: Exam, trial: Trial) -> Verdict:
+    key = AnswerKey.unscramble(exam.key)
     if trial.error:
-        return (from_error(trial.error, exam.others) or symptom(trial)).verdict(
-            exam.name, error_lines(trial.error, exam.name)
-        )
-    found = AnswerKey.unscramble(exam.key).diagnose(trial.value)
+        raised = from_error(trial.error, exam.others) or symptom(trial)
+        if raised.id == "undefined_name" and isinstance(key.right, str):
+            raised = replace(raised, advice=_("Return your choice as text, in quotes."))
+        return raised.verdict(exam.name, error_lines(trial.error, exam.name))
+    found = key.diagnose(trial.value)
     if not found:
         return Verdict(exam.name, "passed")
     return found.verdict(exam.name, [] if found.advice else [_('hint("{name}") says more.', name=exam.name)])
@@ -121,8 +104,6 @@ def _blank(exam: Exam, trials: list[Trial], observation: dict[str, Any]) -> Verd
         if error.get("depth") == 1 or place == exam.name:
             advice = _("Put your code in place of `raise NotImplementedError()`, and run that cell again.")
             return None if attempted else Verdict(exam.name, "unattempted", advice=advice)
-        if place in exam.others:
-            return blame_piece(exam.name, place, attempted=False)
     does_nothing = (
         not error and trials[0].value is None and len(observation["unused"]) == len(exam.parameters)
     )
@@ -152,6 +133,7 @@ def _diagnose(trials: list[Trial], first: Trial, observation: dict[str, Any]) ->
         or known_mistake(trials)
         or patterns.from_type(trials, first, observation["returns"])
         or patterns.all_zeros(trials)
+        or patterns.from_hidden_argument(observation, trials)
         or patterns.from_list(trials, first)
         or members_swapped(trials)
         or combination(trials)
@@ -159,22 +141,13 @@ def _diagnose(trials: list[Trial], first: Trial, observation: dict[str, Any]) ->
         or patterns.from_fixed_size(observation, first)
         or patterns.from_outside_data(observation, first)
         or patterns.from_traits(trials)
-        or with_fixed_context(trials)
+        or patterns.from_axes(trials)
         or patterns.from_form(first)
         or patterns.from_unused(observation)
         or raised
         or symptom(first)
     )
-    more = list(_other_faults(trials, found))
-    return replace(
-        found, advice="\n".join(filter(None, [found.advice, *more])), single=found.single and not more
-    )
-
-
-def _other_faults(trials: list[Trial], found: Diagnosis) -> Iterator[str]:
-    """What the student would be told next, once the first mistake is fixed."""
-    ordinary_fails = any(not trial.right and not trial.case.edge for trial in trials)
-    if ordinary_fails and (edge := edge_mistake(trials)) and edge.id != found.id:
-        yield _("Also, {cause}", cause=Diagnosis.of(edge).cause)
     if changed := [name for trial in trials for name in trial.changed]:
-        yield _("Also, it changes its argument `{name}`.", name=changed[0])
+        also = _("Also, it changes its argument `{name}`.", name=changed[0])
+        return replace(found, advice=f"{found.advice}\n{also}".strip(), single=False)
+    return found

@@ -14,6 +14,7 @@ import numpy as np
 from nnlm_lab.checker.codec import decode, encode
 from nnlm_lab.checker.custom import FILENAME, through
 from nnlm_lab.checker.inspecting import (
+    loop_names,
     outside_data,
     returned_calls,
     statement_count,
@@ -61,6 +62,7 @@ def observe(function: Callable[..., Any], inputs: dict[str, Any]) -> dict[str, A
         "printed": printed[0],
         "remembers": one_buffer or repeated.get("value") != outcomes[0].get("value"),
         "caret": uses_caret(function),
+        "loop_names": loop_names(function),
         "numbers": whole_numbers(function),
         "returns": returned_calls(function) if results[0] is None else [],
         "statements": statement_count(function) if results[0] is None else 0,

@@ -65,7 +65,7 @@ _TRAITS = {
     "large values": Diagnosis(
         "large_values",
         N_("it is right except for large values."),
-        N_("Look for a clip, a cap or a threshold. The formula has none."),
+        N_("Look for a clip, a threshold, or a fixed number that stands for infinity."),
     ),
     "end of range": Diagnosis(
         "end_of_range",
@@ -120,7 +120,7 @@ _TRAITS = {
     "batch": Diagnosis(
         "single_case_only",
         N_("it is right for one case, but not for a batch."),
-        N_("One column hides a wrong axis or reshape, a division by B, and a loop that ends early."),
+        N_("Try it by hand on two cases. One column hides slips in an axis, a reshape or a loop."),
         vague=True,
     ),
     "other context": Diagnosis(
@@ -133,7 +133,7 @@ _TRAITS = {
 IDS = {
     *(each.id for each in (*_UNUSABLE.values(), *_TRAITS.values()) if each.id),
     *("missing_return", "returns_none", "wrong_keys", "float_ids", "too_many", "all_zeros"),
-    *("global_read", "fixed_size", "unused_argument", "wrong_form"),
+    *("global_read", "fixed_size", "unused_argument", "wrong_form", "hidden_argument", "fixed_axes"),
 }
 
 
@@ -177,6 +177,16 @@ def from_form(first: Trial) -> Diagnosis | None:
     return None
 
 
+def from_hidden_argument(observation: dict[str, Any], trials: list[Trial]) -> Diagnosis | None:
+    """A loop that takes an argument's name is often harmless, but not when it lets nothing through."""
+    names = [name for name in trials[0].exam.parameters if name in observation["loop_names"]]
+    if not names or not all(trial.outcome.get("value") == [] for trial in trials):
+        return None
+    cause = _("a loop variable hides the argument `{name}`, and the result is empty.", name=names[0])
+    advice = _("Inside the loop, that name no longer holds the argument. Give the loop another name.")
+    return Diagnosis("hidden_argument", cause, advice, general=_("a loop variable hides an argument."))
+
+
 def from_list(trials: list[Trial], first: Trial) -> Diagnosis | None:
     """For a result that is a list: the right items in another order, or far too many."""
     if any(
@@ -215,12 +225,13 @@ def all_zeros(trials: list[Trial]) -> Diagnosis | None:
     if any(trial.error or trial.right for trial in ordinary) or not wrong:
         return None
     if not all(
-        part.numeric and 0 < part.actual.size <= MAX_VALUES and not part.actual.any() for part in wrong
+        part.numeric and part.expected.ndim and 0 < part.actual.size <= MAX_VALUES and not part.actual.any()
+        for part in wrong
     ):
         return None
     members = listed(list(dict.fromkeys(part.member for part in wrong)))
     cause = _("{subject} came out as nothing but zeros.", subject=members)
-    advice = _("Look for a placeholder that is left in, or for an array that is made but never filled.")
+    advice = _("Is a placeholder left in, an array never filled, or a value subtracted from itself?")
     general = _("some or all of the result is nothing but zeros.")
     return Diagnosis("all_zeros", cause, advice, general=general, vague=True)
 
@@ -232,6 +243,21 @@ def from_traits(trials: list[Trial]) -> Diagnosis | None:
         # A trait that ordinary cases share is to blame only if the two plainest of them fail.
         if having and others_right and not any(trial.right and not trial.case.edge for trial in having[:2]):
             return diagnosis.translated()
+    return None
+
+
+def from_axes(trials: list[Trial]) -> Diagnosis | None:
+    """Right for all arrays with one number of axes, and for no others."""
+    for name in trials[0].exam.parameters:
+        axes = [getattr(trial.exam.arguments(trial.index).get(name), "ndim", None) for trial in trials]
+        right = {count for count, trial in zip(axes, trials, strict=True) if trial.right}
+        if len(right) == 1 and all(
+            trial.right == (count in right) for count, trial in zip(axes, trials, strict=True)
+        ):
+            cause = _("it is right only when `{name}` has {count} axes.", name=name, count=right.pop())
+            advice = _("It is called with other numbers of axes too. Count from the end, as axis=-1 does.")
+            general = _("it is right for only one number of axes.")
+            return Diagnosis("fixed_axes", cause, advice, general=general, vague=True)
     return None
 
 

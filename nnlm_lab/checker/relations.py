@@ -5,14 +5,14 @@ import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import combinations, product
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from nnlm_lab.arrays import Array
 from nnlm_lab.checker.codec import MAX_VALUES
-from nnlm_lab.checker.comparing import agreement, listed
+from nnlm_lab.checker.comparing import agreement
 from nnlm_lab.checker.quantities import Quantity
 from nnlm_lab.language import N_, _
 
@@ -349,32 +349,31 @@ def reordering(pairs: list[Pair], blocks: list[int]) -> Relation | None:
         advice = N_("Follow one column from the argument to the result.")
     elif all(_same_pieces(pair.base, pair.actual, pair.base.size) for pair in pairs):
         id, cause = "permuted_entries", N_("{subject} came out with the right entries in the wrong order.")
-        advice = _REFILLS
+        advice = N_("Follow one entry from the argument to the result. A reshape or a sort can move it.")
     else:
         return None
     return Relation(id, cause, advice, cost=1.9)
 
 
-def wrong_terms(pairs: list[Pair], quantities: list[Quantity]) -> Relation | None:
-    """All that is wrong is some multiple of one argument, or of two, with any factors."""
+def wrong_term(pairs: list[Pair], quantities: list[Quantity]) -> Relation | None:
+    """All that is wrong is some multiple of one argument, with any factor."""
     if any(pair.actual.shape != pair.base.shape or not np.isfinite(pair.actual).all() for pair in pairs):
         return None
     arrays = [each for each in quantities if not each.is_number and each.text == each.source]
     arrays = [each for each in arrays if all(np.isfinite(value).all() for value in each.values.values())]
     arrays = [each for each in arrays if all(each.fits(pair.case, pair.base.shape) for pair in pairs)]
 
-    def fits(pair: Pair, terms: tuple[Quantity, ...]) -> bool:
-        columns = np.array(
-            [np.broadcast_to(each.values[pair.case], pair.base.shape).ravel() for each in terms]
-        ).T
-        factors = np.linalg.lstsq(columns, (pair.actual - pair.base).ravel())[0]
-        return _equal(pair.base + (columns @ factors).reshape(pair.base.shape), pair.actual)
+    def fits(pair: Pair, quantity: Quantity) -> bool:
+        term = np.broadcast_to(quantity.values[pair.case], pair.base.shape)
+        return _equal(
+            pair.base + term * np.sum((pair.actual - pair.base) * term) / np.sum(term**2), pair.actual
+        )
 
-    for terms in (terms for count in (1, 2) for terms in combinations(arrays, count)):
-        if pairs[0].base.size > 2 * len(terms) + 2 and all(fits(pair, terms) for pair in pairs):
-            cause = N_("{subject} came out with the wrong amount of {terms} in it.")
-            advice = N_("Check the sign and the factors of {terms}, and how often each term is added.")
-            return Relation("wrong_term", cause, advice, "", 2.2, {"terms": listed([t.text for t in terms])})
+    for quantity in arrays:
+        if pairs[0].base.size > 4 and all(fits(pair, quantity) for pair in pairs):
+            cause = N_("{subject} came out with the wrong amount of `{term}` in it.")
+            advice = N_("Check the sign and the factors of `{term}`, and how often it is added.")
+            return Relation("wrong_term", cause, advice, "", 2.2, {"term": quantity.text})
     return None
 
 

@@ -22,6 +22,7 @@ def is_observation(observation: Any, exam: Exam) -> bool:
                 and _all_are([*outside, *outside.values(), *unused], str)
                 and _all_are(observation.get("numbers"), int)
                 and _all_are(observation.get("returns"), str)
+                and _all_are(observation.get("loop_names"), str)
                 and type(observation.get("statements")) is int
             )
     return False

@@ -72,14 +72,20 @@ class Verdict:
             at = quoting[0] if quoting else len(evidence) - 1
             evidence.insert(at + 1, _underline(evidence[at], spot))
         found = replace(self, evidence=tuple(evidence), spot=spot)
-        if self.mistake and quoting:
+        # Two mistakes can give the same result as one slip. If one change is enough, it was a slip.
+        is_named = self.mistake is not None and "_and_" not in self.mistake
+        if is_named and quoting:
             return found
         advice = _("One change in {place} is enough to pass.", **fields)
-        if self.mistake or spot.text == spot.source:
-            return replace(found, advice=f"{self.advice}\n{advice}" if self.mistake else advice)
-        cause = _("the mistake is at `{text}` in {place}.", **fields)
-        advice = _("One small change there is enough to pass.")
-        return replace(found, cause=cause, advice=advice, general=self.general_cause, quoted=())
+        if is_named or spot.text == spot.source and not self.mistake:
+            return replace(found, advice=advice)
+        if spot.text == spot.source:
+            cause = _("the result is not right.")
+        else:
+            cause = _("the mistake is at `{text}` in {place}.", **fields)
+            advice = _("One small change there is enough to pass.")
+        general = _("the result is not right.") if self.mistake else self.general_cause
+        return replace(found, cause=cause, advice=advice, mistake=None, general=general, quoted=())
 
     @property
     def message(self) -> str:

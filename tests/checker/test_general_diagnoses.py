@@ -1,9 +1,12 @@
 """Mistakes that no exercise lists. a, b, c… are an exercise's arguments, in order."""
 
+import numpy as np
 import pytest
 
-from nnlm_lab.checker.exam import stored_exam
+from nnlm_lab.checker.codec import encode
+from nnlm_lab.checker.exam import Case, Exam, stored_exam
 from nnlm_lab.checker.judging import judge
+from nnlm_lab.checker.observing import observe
 
 RIGHT_GRADIENT = "import nnlm_ref\nright = nnlm_ref.embedding_gradient\n"
 RIGHT_BPROP = "import nnlm_ref\ng = nnlm_ref.bprop(a, b, c, d)\n"
@@ -92,6 +95,16 @@ def test_general_diagnoses(verdict, name, body, mistake):
 def test_a_read_of_a_notebook_variable_is_named(verdict, name, above, body, read):
     found = verdict(name, body, above)
     assert found.mistake == "global_read" and f"`{read}`" in found.cause
+
+
+def test_an_answer_that_is_right_for_one_number_of_axes_is_told_so():
+    cases = [
+        Case([encode(np.eye(2)[index])], encode(np.eye(2)[index].sum(-1)), {}, [], False, None)
+        for index in (np.s_[:], np.s_[None], np.s_[::-1])
+    ]
+    exam = Exam("total", ["x"], "the sums", [], [], cases, [])
+    found = judge(exam, observe(lambda x: x.reshape(len(x), len(x)).sum(1), exam.inputs()))
+    assert (found.mistake, found.cause) == ("fixed_axes", "it is right only when `x` has 2 axes.")
 
 
 def test_a_buffer_that_is_never_cleared_is_named(verdict):

@@ -146,7 +146,7 @@ def test_a_wrong_earlier_answer_is_traced_to_its_notebook(output, tmp_path, monk
     )
     monkeypatch.chdir(tmp_path)
     message = output("from nnlm_lab import earlier_answers\nfprop = earlier_answers('fprop')\nready(fprop)")
-    assert "logistic, as saved in 2_forward: the sign" in message and "again from the top" in message
+    assert "logistic, as saved in its notebook: the sign" in message and "again from the top" in message
 
 
 def test_an_earlier_answer_that_was_not_loaded_says_how_to_load_it(output):

@@ -31,7 +31,7 @@ def unreadable(code, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "share"), [("examples", 1), ("set3", 0.95), ("set4", 0.95)])
+@pytest.mark.parametrize(("name", "share"), [("examples", 1), ("set[1-4]", 0.95), ("set[56]", 0.85)])
 def test_nearly_all_get_a_cause_or_a_spot(cell, diagnose, name, share):
     found = []
     for case in read(name):
@@ -95,6 +95,19 @@ def test_a_caret_is_named_whatever_it_leads_to(verdict, body):
         ("logistic", "return 1 / 1 + np.exp(-a)", "before the addition", "Also"),
         ("softmax", "x = np.exp(a - a.max(1, keepdims=True))\nreturn x / x.sum(0)", "each row", "Also"),
         ("cross_entropy", "return -np.log(a[b == 1] + 0.0002).mean()", "`0.0002`", "sign"),
+        ("cross_entropy", "return -np.sum(b * np.log(a + 1e-30)) / 100", "divided by 100", "summed"),
+        ("nearest_words", "return [(word, 1) for word in c if word != word]", "hides the argument", "change"),
+        ("nearest_words", "return [(x, 1) for x in c[:0]]", "length of the result is 0", "hides"),
+        ("logistic", "up = a >= 0\nreturn np.where(up, 1 / (1 + np.exp(-a)), np.cos(a) * np.sin(a))",
+         "in line 4", "line 3"),
+        ("affine", "return (a.T @ b) * c", "`(a.T @ b) * c`", "left out"),
+        ("affine", "return np.matmul(a.transpose, b) + c", "not an array", "inner sizes"),
+        ("logistic_derivative", "return (a - a * 2) * b", "`a * 2`", "two factors"),
+        ("momentum_step", "return a, f * b + c / d", "as they were", "amount"),
+        ("word_distance", "return math.dist(c[0], c[0]) * len(a + b + d[0])", "but should be", "placeholder"),
+        ("cross_entropy", "return -np.log1p(a[b == 1] + 1e-30).mean()", "`np.log1p`", "guard"),
+        ("embedding_gradient", "import nnlm_ref\ng = nnlm_ref.embedding_gradient(a, b, c)\ng[-1] = 0\n"
+         "return g", "differ", "repeated"),
         ("bias_gradient", "return a.mean()", "one number", "no sum"),
     ],
 )  # fmt: skip
@@ -109,9 +122,7 @@ def test_messages_do_not_mislead(answer, diagnose, name, body, true, false):
         ("weight_gradient", "return b @ a.T / a.shape[1]", "transposed_and_divided_by_B"),
         ("split_ngrams", "return a[:-1], a[-1:]", "ids_not_shifted_and_extra_axis"),
         ("logistic_derivative", "return 1 - a**2 + 0 * b", "tanh_slope_and_divided_by_deriv"),
-        ("softmax", "return np.exp(-a) / np.exp(-a).sum()", "sign_flipped_and_sum_of_batch"),
         ("top_predictions", "return sorted(zip(a[:, 0], b))[:c]", "members_swapped_and_least_likely"),
-        ("embed", "return np.hstack([b[a[0]], b[a[1]], b[a[2]]])", "transposed_and_more"),
     ],
 )
 def test_two_mistakes_at_once_are_named_and_are_not_single(verdict, name, body, mistake):

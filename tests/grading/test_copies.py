@@ -13,7 +13,7 @@ from nnlm_course.course.masters import read_assignment
 from nnlm_course.grading.copies import copy_flags
 from nnlm_course.grading.results import ItemResult, StudentResult
 from nnlm_course.lms.identity import Identity
-from nnlm_lab.checker.exam import stored_exam, syllabus
+from nnlm_lab.checker.exam import exam_names, stored_exam
 from nnlm_lab.files import kit_path
 
 OWN_WORDS = {
@@ -86,6 +86,6 @@ def test_short_functions_are_no_evidence_even_if_they_are_ours():
 def test_quoting_the_notebooks_and_the_hints_is_no_copy(assignment):
     notebooks = sorted((kit_path("assignments") / assignment).glob("*.ipynb"))
     given = [edits.source_of(cell) for path in notebooks for cell in edits.load(path)["cells"]]
-    given += [hint for name in syllabus() for hint in stored_exam(name).hints]
+    given += [hint for name in exam_names() for hint in stored_exam(name).hints]
     quoted = "# " + "\n".join(given).replace("\n", "\n# ")
     assert not flags(dict.fromkeys(ours(assignment), quoted), assignment=assignment)

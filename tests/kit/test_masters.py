@@ -10,7 +10,7 @@ from nnlm_course.building.masters import executed
 from nnlm_course.exercises import hidden_exam
 from nnlm_lab.checker.codec import decode
 from nnlm_lab.checker.comparing import parts
-from nnlm_lab.checker.exam import syllabus
+from nnlm_lab.checker.exam import exam_names
 from nnlm_lab.files import kit_path
 from notebook_edits import exercise_count, find_cell, grade_id, load, master, source_of
 
@@ -61,7 +61,7 @@ def test_the_masters_functions_agree_with_the_reference(notebooks):
         if source_of(cell).startswith("def ") and "check(" not in source_of(cell) and grade_id(cell):
             exec(source_of(cell), names)
     names.setdefault("error_derivative", nnlm_ref.error_derivative)
-    defined = [name for name in syllabus() if name in names]
+    defined = [name for name in exam_names() if name in names]
     assert len(defined) >= exercise_count(*notebooks) > 0
     for name in defined:
         for case in hidden_exam(name, 0).cases:

@@ -9,9 +9,9 @@ import pytest
 import nnlm_lab
 import nnlm_ref
 from kernels import kernel_for
+from nnlm_course.exercises.catalogue import EXERCISES
 from nnlm_lab import example, plots
 from nnlm_lab.checker.comparing import same
-from nnlm_lab.checker.exam import syllabus
 from nnlm_lab.errors import KitError
 from nnlm_lab.model.training import History
 from nnlm_lab.plots import style
@@ -132,7 +132,7 @@ def test_every_cell_takes_right_answers_that_return_plain_lists(folder, capsys, 
         few = replace(data, train=data.train[:, :2000], valid=data.valid[:, :50], test=data.test[:, :50])
         monkeypatch.setattr(nnlm_lab, "load_data", lambda: few, raising=False)
     asked = [tag.removesuffix("_answer") for cell in release(stem)["cells"] if (tag := grade_id(cell))]
-    mine = {name: as_lists(name) for name in syllabus() if stem != "classic" or name in asked}
+    mine = {name: as_lists(name) for name in EXERCISES if stem != "classic" or name in asked}
     names = {"__name__": "__main__"}
     for cell in given_cells(release(stem)):
         run_cells(re.sub(r"^[\w, ]+ = earlier_answers\([^)]*\)", "", cell, flags=re.M), names=names)
@@ -153,7 +153,7 @@ def reference(name):
     return getattr(nnlm_ref, name, None) or getattr(nnlm_ref.bengio, name)
 
 
-@pytest.mark.parametrize("name", syllabus())
+@pytest.mark.parametrize("name", EXERCISES)
 def test_an_example_is_a_small_case_that_a_right_answer_gives(name):
     arguments, expected = example(name)
     assert isinstance(arguments, tuple) and same(expected, reference(name)(*arguments))

@@ -5,26 +5,17 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from nnlm_course.exercises.catalogue import EXERCISES, NOTEBOOKS, OPTIONAL_NOTEBOOK
-from nnlm_course.exercises.doubles import doubles
+from nnlm_course.exercises.catalogue import EXERCISES
 from nnlm_course.exercises.exams import visible_exam
-from nnlm_lab.checker.exam import SYLLABUS_FILE, Entry
 
 DIGITS = 9
 
 
 def stored_cases() -> dict[str, str]:
     """The text of each file of nnlm_lab/checker/stored."""
-    syllabus = {
-        exercise.name: asdict(Entry(notebook, exercise.classic, notebook == OPTIONAL_NOTEBOOK))
-        for notebook, exercises in NOTEBOOKS.items()
-        for exercise in exercises
-    }
-    files = {SYLLABUS_FILE: json.dumps(syllabus, indent=1) + "\n"}
+    files = {}
     for name in EXERCISES:
-        exam = visible_exam(name)
-        fields = asdict(exam) | {"doubles": doubles(EXERCISES[name], exam)}
-        fields = json.loads(json.dumps(fields), parse_float=_rounded)
+        fields = json.loads(json.dumps(asdict(visible_exam(name))), parse_float=_rounded)
         files[f"{name}.json"] = json.dumps(fields, separators=(",", ":")) + "\n"
     return files
 

@@ -13,7 +13,6 @@ from nnlm_course.exercises import (
     update,
 )
 
-OPTIONAL_NOTEBOOK = "6_bengio"
 NOTEBOOKS = {
     "1_data": data.EXERCISES,
     "2_forward": (
@@ -36,6 +35,6 @@ NOTEBOOKS = {
     ),
     "4_training": (update.MOMENTUM_STEP,),
     "5_exploring": exploring.EXERCISES,
-    OPTIONAL_NOTEBOOK: bengio.EXERCISES,
+    "6_bengio": bengio.EXERCISES,
 }
 EXERCISES = {exercise.name: exercise for exercises in NOTEBOOKS.values() for exercise in exercises}

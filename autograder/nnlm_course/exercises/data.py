@@ -295,7 +295,8 @@ def _one_hot_cases(draw: Draw) -> list[Call]:
     # The same sizes with other ids show an array that is used again without being cleared.
     again = main.call(main.V - 1 - main.targets(), main.V, traits=("batch",))
     distinct = replace(main, B=3).call(main.renamed(np.array([5, 1, 3]), main.V), main.V, traits=("batch",))
-    return [*with_repeats([*draw.ordinary(lambda s: (s.targets(), s.V)), again]), distinct]
+    ends = [main.edge("end of vocab", np.array([word]), main.V) for word in (0, main.V - 1)]
+    return [*with_repeats([*draw.ordinary(lambda s: (s.targets(), s.V)), again]), distinct, *ends]
 
 
 def _marks(ids: Array, V: int) -> Array:

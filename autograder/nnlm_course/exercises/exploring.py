@@ -5,6 +5,7 @@ In the wrong forms, a and b are two words' vectors, E is the table and p a colum
 
 import itertools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,14 @@ Ranking = list[tuple[str, float]]
 _MANY_WORDS = 300
 
 
+def _samples(draw: Draw) -> tuple[Sample, Sample]:
+    return replace(draw.main, D=3, C=2), replace(draw.other, D=4, C=2)
+
+
 def _table(s: Sample) -> Array:
     """Rows of very different lengths, no two of them nearly as far from a third."""
     while True:
-        table = (s.values(s.V, s.D + 1) * s.fixed.uniform(0.3, 3, (s.V, 1))).round(2)
+        table = (s.values(s.V, s.D) * s.fixed.uniform(0.3, 3, (s.V, 1))).round(2)
         distances = np.sort(np.linalg.norm(table[:, None] - table, axis=2))
         if np.diff(distances).min() > 1e-3:
             return table
@@ -46,7 +51,7 @@ def _distance_cases(draw: Draw) -> list[Call]:
         vocab = s.vocab()
         return vocab[first], vocab[second], _table(s), vocab
 
-    main, other = draw.main, draw.other
+    main, other = _samples(draw)
     word, _, table, vocab = arguments(main, 5, 5)
     calls = [
         main.call(*arguments(main, 1, 4)),
@@ -174,7 +179,7 @@ def _nearest_cases(draw: Draw) -> list[Call]:
         table = (steps > 0) * (1 + steps / 50) * np.array([np.cos(steps), np.sin(steps)]) + 0.5
         return vocab[steps.argmin()], np.ascontiguousarray(table.T.round(3)), vocab
 
-    main, other = draw.main, draw.other
+    main, other = _samples(draw)
     calls = [
         main.call(*arguments(main, 2, 3)),
         other.call(*arguments(other, -1, 1)),
@@ -237,12 +242,6 @@ NEAREST_WORDS = Exercise(
             "For strings, `in` looks for a part. Compare them whole.",
             lambda w, E, vocab, k: [p for p in ref.nearest_words(w, E, vocab, len(E)) if p[0] not in w][:k],
             lambda w, E, vocab, k: [p for p in ref.nearest_words(w, E, vocab, len(E)) if w not in p[0]][:k],
-        ),
-        mistake(
-            "none_kept",
-            "no word reaches the result.",
-            "Is each pair added to the list? Does a loop variable hide the argument `word`?",
-            lambda *_: [],
         ),
         mistake(
             "one_too_few",

@@ -98,8 +98,9 @@ class Sample:
         return self.renamed(ids, self.V)
 
     def distinct_inputs(self) -> Array:
-        """(C, B) ids in which no word is repeated, and the last word is absent."""
-        return self.renamed(self.fixed.choice(self.V - 1, (self.C, self.B), replace=False), self.V)
+        """(C, B) ids with word 0, in which no word is repeated, and the last word is absent."""
+        ids = np.append(self.fixed.permutation(np.arange(1, self.V - 1))[: self.C * self.B - 1], 0)
+        return self.renamed(ids.reshape(self.C, self.B), self.V)
 
     def params(self) -> Params:
         return {

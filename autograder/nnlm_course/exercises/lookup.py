@@ -18,8 +18,14 @@ def _embed_cases(draw: Draw) -> list[Call]:
     def arguments(s: Sample) -> tuple[Array, Array]:
         return s.inputs(), s.values(s.V, s.D)
 
+    ids, table = arguments(draw.single)
+    last_word = draw.main.edge("end of vocab", len(table) - 1 - ids, table)
     as_loaded = map(np.asfortranarray, arguments(draw.main))
-    return [*with_large(draw.ordinary(arguments, context=True), 1), draw.main.edge("fortran", *as_loaded)]
+    return [
+        *with_large(draw.ordinary(arguments, context=True), 1),
+        draw.main.edge("fortran", *as_loaded),
+        last_word,
+    ]
 
 
 EMBED = Exercise(
@@ -146,6 +152,7 @@ def _gradient_cases(draw: Draw) -> list[Call]:
     return [
         *with_large(calls, 1),
         pair.call(*arguments(pair, pair.distinct_inputs()), traits=("batch",)),
+        main.edge("end of vocab", *arguments(draw.single, main.V - 1 - draw.single.inputs())),
         replace(as_loaded, traits=("fortran", "repeats", "batch")),
     ]
 

@@ -76,6 +76,12 @@ CROSS_ENTROPY = Exercise(
             lambda y, T: ref.cross_entropy(y, T) * y.shape[1] / len(y),
         ),
         mistake(
+            "fixed_batch_size",
+            "the sum is divided by 100, whatever the number of cases.",
+            "Read that number from the shape of an argument.",
+            lambda y, T: ref.cross_entropy(y, T) * y.shape[1] / 100,
+        ),
+        mistake(
             "sign_missing",
             "the minus sign is missing.",
             "The logarithm of a probability is negative, and the loss is positive.",
@@ -106,7 +112,7 @@ CROSS_ENTROPY = Exercise(
             "guard_too_large",
             "the guard inside the logarithm is large enough to change the loss.",
             "It should be tiny, 1e-7 or less. Check the sign of its exponent.",
-            *map(_guarded, (math.exp(30), 1e30, 1, math.exp(-3), 1e-2, 1e-3, 1e-4)),
+            *map(_guarded, (math.exp(30), 1e30, math.exp(-3), 1e-2, 1e-3, 1e-4)),
         ),
         mistake(
             "always_nan",

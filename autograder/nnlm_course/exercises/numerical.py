@@ -86,7 +86,7 @@ NUMERICAL_GRADIENT = Exercise(
         ),
         mistake(
             "divided_by_eps",
-            "the result is twice too large.",
+            "the difference is divided by eps, which is only half the distance.",
             "How far apart are the two points?",
             _each_entry(lambda f, x, n, eps: (f(x + n) - f(x - n)) / eps),
         ),

@@ -58,13 +58,6 @@ class Miswired:
             setattr(v, name, wire(v))
         return v.result
 
-    def with_other(self, other: "Miswired") -> "Miswired | None":
-        return (
-            Miswired(self.steps, self.wrong | other.wrong)
-            if self.wrong.keys().isdisjoint(other.wrong)
-            else None
-        )
-
 
 def _forward(**wrong: Wire) -> Miswired:
     return Miswired(_FORWARD, wrong)

@@ -143,6 +143,12 @@ MOMENTUM_STEP = Exercise(
             lambda w, d, g, B, r, m: (w - r * (m * d + g / B), d),
         ),
         mistake(
+            "old_weights_returned",
+            "the weights come back as they were.",
+            "Return the weights from after the step.",
+            lambda w, d, g, B, r, m: (w, m * d + g / B),
+        ),
+        mistake(
             "step_ignores_new_delta",
             "the weights do not move along the new delta.",
             "Work out the new delta first, and then use it.",

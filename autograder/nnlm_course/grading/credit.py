@@ -5,14 +5,14 @@ from pathlib import Path
 
 from nnlm_course.course.settings import bad_setting, nearest, read_settings
 from nnlm_lab.assignment import Assignment, assignments_in
-from nnlm_lab.checker.exam import stored_exam, syllabus
+from nnlm_lab.checker.exam import exam_names, stored_exam
 from nnlm_lab.checker.judging import mistake_ids
 from nnlm_lab.checker.verdict import Verdict
 
 
 def read_credit(masters: Path, assignment: Assignment) -> dict[str, float]:
     """The shares for this assignment's exercises, by "exercise.mistake"."""
-    credit, known = read_settings(masters.parents[1]).credit, syllabus(assignment.exercises)
+    credit, known = read_settings(masters.parents[1]).credit, exam_names(assignment.exercises)
     for id, share in credit.items():
         exercise = id.partition(".")[0]
         if isinstance(share, bool) or not isinstance(share, int | float) or not 0 <= share <= 1:
@@ -36,6 +36,6 @@ def credit_for(verdict: Verdict | None, credit: Mapping[str, float]) -> float:
 
 def _valid_ids(exercise: str, assignment: Assignment) -> list[str]:
     """Those of this exercise or, if it is misspelt, of all."""
-    known = syllabus(assignment.exercises)
+    known = exam_names(assignment.exercises)
     exams = (stored_exam(name, assignment.exercises) for name in ([exercise] if exercise in known else known))
     return [f"{exam.name}.{id}" for exam in exams for id in mistake_ids(exam)]

@@ -46,8 +46,8 @@ class Grader:
         for name, verdict in verdicts.items():
             if newer := for_newer_python(name, runner.trials[name].error, answers.exercise_files.get(name)):
                 verdicts[name] = newer
-            # Grading, which has hidden cases, spends this time only on failures that have no name.
-            elif verdict.needs_spot and not (verdict.mistake and any(c.hidden for c in exams[name].cases)):
+            # Grading, which has hidden cases, spends this time only on failures that have no single cause.
+            elif verdict.needs_spot and not (verdict.single and any(c.hidden for c in exams[name].cases)):
                 verdicts[name] = runner.with_spot(verdict, stored_exam(name, answers.asked.exercises))
         return verdicts
 

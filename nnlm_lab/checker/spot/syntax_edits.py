@@ -211,7 +211,7 @@ def statement_edits(slot: Slot) -> Iterator[Edit]:
             yield from (edit(index, 1, new, marked) for new, marked in _other_loops(statement, block[:index]))
     for index, (first, second) in enumerate(pairwise(block)):
         if not isinstance(second, ast.Return):
-            yield edit(index, 2, [second, first], first)
+            yield from (edit(index, 2, [second, first], either) for either in (first, second))
         if isinstance(first, ast.For | ast.While):
             yield edit(index, 2, [_changed(first, body=[*first.body, second])], second)
 

@@ -49,9 +49,12 @@ def edits(tree: ast.stmt, scope: Scope, size: int) -> Iterator[Edit]:
     lines = {line for node in ran for line in _own_lines(node)}
     scope.slices = list({ast.unparse(node): 0 for node in ast.walk(tree) if isinstance(node, ast.Slice)})
     yield from _twin_edits(tree, scope, size)
+    # Where values choose a branch, an edit could pass only by switching off the branch that is wrong.
+    tests = [node for node in ast.walk(tree) if isinstance(node, ast.Compare) and _has_floats(node, scope)]
+    fixed = {part for test in tests for part in ast.walk(test)}
     for slot in expression_slots(tree):
         node = slot.get()
-        if node.lineno not in lines or scope.kind(node) == "module":
+        if node in fixed or node.lineno not in lines or scope.kind(node) == "module":
             continue
         if size == 0:
             yield from (Edit(slot, other, node) for other in replacements(node, scope))
@@ -84,6 +87,11 @@ def _twin_edits(tree: ast.stmt, scope: Scope, size: int) -> Iterator[Edit]:
             node for node in ast.walk(tree) if hasattr(node, "lineno") and {one, other} <= {*ast.walk(node)}
         ]
         yield from (Edit(first, a, both[-1], (second, b)) for a, b in pairs)  # type: ignore[arg-type]
+
+
+def _has_floats(test: ast.Compare, scope: Scope) -> bool:
+    values = [scope.values.get(side) for side in (test.left, *test.comparators)]
+    return any(isinstance(each, float) or getattr(each, "dtype", None) == np.float64 for each in values)
 
 
 def _ran(statement: ast.stmt, scope: Scope) -> bool:

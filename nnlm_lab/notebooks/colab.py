@@ -5,7 +5,9 @@ import json
 import sys
 from pathlib import Path
 
-UPLOAD_ADVICE = "Upload your copy in the Files panel, or set DRIVE_FOLDER in the first cell."
+from nnlm_lab.language import N_
+
+UPLOAD_ADVICE = N_("Upload your copy in the Files panel, or set DRIVE_FOLDER in the first cell.")
 
 
 def in_colab() -> bool:

@@ -27,7 +27,9 @@ _SENTENCES = {
     "retyped_helper": N_("{place}: it holds code that an answer needs, but was no longer a code cell."),
     "defined_twice": N_("{place}: {name} is defined here, and in another cell too."),
     "other_cell": N_("{place}: the answer to {name} was found outside its answer cell."),
-    "no_check": N_("{place}: the check of {name} is missing."),
+    "no_check": N_(
+        "{place}: the check of {name} is missing. `from nnlm_lab import update; update()` brings it back."
+    ),
     "below_check": N_("{place}: the answer to {name} stands below its check."),
     "syntax_error": N_("{place}: a syntax error was kept from spoiling other answers."),
     "stop": N_("{place}: its call of {name}() was not run."),

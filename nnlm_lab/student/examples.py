@@ -2,9 +2,7 @@
 
 import inspect
 import os
-import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,16 +11,16 @@ from nnlm_lab.checker.exam import exam_names, stored_exam
 from nnlm_lab.checker.inspecting import callers_names
 from nnlm_lab.display import show
 from nnlm_lab.files import data_folder
-from nnlm_lab.language import _
+from nnlm_lab.language import N_, _
 from nnlm_lab.run.names import globals_read
+from nnlm_lab.student.not_run import cell_to_run
 from nnlm_lab.student.pieces import Pieces
-from nnlm_lab.student.saved_work import SavedWork
 from nnlm_lab.student.stored_results import stored_result
 
 Function = Callable[..., Any]
 
-_WAITS = "○ This cell waits for {}."
-_STORED = "○ This example uses stored results in place of your {}."
+_WAITS = N_("○ This cell waits for {names}.")
+_STORED = N_("○ This example uses stored results in place of your {names}.")
 
 
 class _Waiting(Exception):
@@ -67,7 +65,7 @@ class my_functions:
         self._notebook.update(self._before)
         if not self._pieces:
             return isinstance(error, _Waiting | NameError)
-        if isinstance(error, NameError) and (advice := _cell_to_run(str(error.name), self._used)):
+        if isinstance(error, NameError) and (advice := cell_to_run(str(error.name), self._used)):
             show(advice)
             return True
         if isinstance(error, _Waiting):
@@ -114,28 +112,6 @@ def in_form_of(model: Any, result: Any) -> Any:
     if isinstance(model, list) and model:
         return [in_form_of(model[0], item) for item in result]
     return type(model)(result) if isinstance(model, float | str) else result
-
-
-def _cell_to_run(name: str, used: list[str]) -> str:
-    """Advice that names the given cell that sets a variable, or "" if there is none."""
-    notebooks = SavedWork.read(Path.cwd()).answers.asked.notebooks.values()
-    sets = re.compile(
-        rf"^ *(?:def {name}\(|(?:\w+, )*{name}(?:, \w+)* = |(?:from \S+ )?import .*\b{name}\b).*", re.M
-    )
-
-    def shared_names(notebook: Any) -> int:
-        return len(set(used) & {word for cell in notebook.cells for word in re.findall(r"\w+", cell.source)})
-
-    place = "at the top"
-    for cell in max(notebooks, key=shared_names).cells:
-        if cell.kind == "markdown" and (headings := re.findall(r"^##+ ([^(\n]+)", cell.source, re.M)):
-            place = f'under "{headings[-1].replace("`", "").strip()}"'
-        elif cell.kind == "code" and (line := sets.search(cell.source)):
-            return (
-                f"○ This cell needs `{name}`. First run the cell {place} that has this line:\n"
-                f"  {line[0].strip()}\n  Or use Run > Run All Above Selected Cell."
-            )
-    return ""
 
 
 def _grading() -> bool:

@@ -11,9 +11,10 @@ from typing import Any
 from nnlm_lab.assignment import Assignment, kit_assignments
 from nnlm_lab.display import show
 from nnlm_lab.errors import KitError
-from nnlm_lab.language import _
+from nnlm_lab.language import N_, _
 from nnlm_lab.notebooks.ipynb import Cell, Notebook
 
+GET_BACK = N_("To get back what was deleted, save and run: from nnlm_lab import update; update()")
 _HEADING = re.compile(r"^##+ ([^(\n]+)", re.M)
 
 
@@ -60,7 +61,7 @@ def cell_to_run(name: str, used: Collection[str], in_function: bool = False) -> 
                     "○ This cell needs `{name}`. First run the cell at the top that has this line:", name=name
                 )
             )
-            return "\n  ".join([first, line, _("Or use Run > Run All Above Selected Cell.")])
+            return "\n  ".join([first, line, _("Or use Run > Run All Above Selected Cell."), _(GET_BACK)])
     return ""
 
 

@@ -30,7 +30,7 @@ class Pieces:
         self.missing = {e.name: e for e in verdicts if e.status != "passed" and e.name not in self.borrowed}
 
     def explain(self, headline: str) -> str:
-        """The `headline`, with the pieces to work on in place of its {}."""
+        """The `headline`, with the pieces to work on as its {names}."""
         by_state = defaultdict(list)
         for verdict in self._causes:
             state = _STATES[verdict.status] if callable(self.functions[verdict.name]) else _NOT_RUN
@@ -42,7 +42,9 @@ class Pieces:
             for verdict in earlier
             if verdict.status == "failed"
         ]
-        return "\n  ".join([headline.format(", ".join(lists)), *details, *([_(_RELOAD)] if earlier else [])])
+        return "\n  ".join(
+            [_(headline, names=", ".join(lists)), *details, *([_(_RELOAD)] if earlier else [])]
+        )
 
     def blame(self, verdict: Verdict) -> Verdict:
         """The verdict on a failed answer that calls these pieces."""

@@ -20,6 +20,7 @@ from nnlm_lab.run.limits import OWN_LIMITS
 from nnlm_lab.run.process import Worker
 from nnlm_lab.run.verdicts import Runner
 from nnlm_lab.student.earlier_weeks import not_asked
+from nnlm_lab.student.not_run import GET_BACK
 from nnlm_lab.student.solutions_file import borrowed_names, note_borrowed, stored_solutions
 
 OPEN_NOTEBOOK = "the open notebook"
@@ -92,13 +93,18 @@ class SavedWork:
         return quiz_verdict(name, self.answers.quiz.get(name), data_folder(self.folder))
 
     def absent(self, exercises: list[str]) -> list[str]:
-        """A sentence on the notebooks that are needed for these exercises and are not there, if any."""
+        """Sentences on the notebooks and answer cells that these exercises need, and that are not there."""
         answers = self.answers
-        homes = (answers.asked.homes.get(name) for name in exercises if name not in answers.functions)
-        names = [f"{home}.ipynb" for home in dict.fromkeys(homes) if home and home not in answers.copies]
+        homes = {name: answers.asked.homes.get(name) for name in exercises if name not in answers.functions}
+        names = [
+            f"{home}.ipynb" for home in dict.fromkeys(homes.values()) if home and home not in answers.copies
+        ]
         advice = _(colab.UPLOAD_ADVICE) if colab.in_colab() else _("Keep all your notebooks in one folder.")
         missing = _("Not found in {folder}: {names}.", folder=self.folder, names=", ".join(names))
-        return [f"{missing} {advice}"] if names else []
+        sentences = [f"{missing} {advice}"] if names else []
+        if lost := [name for name, home in homes.items() if home in answers.copies]:
+            sentences.append(_("No saved cell defines {names}.", names=", ".join(lost)))
+        return [*sentences, _(GET_BACK)] if sentences else []
 
     def blank_written(self) -> list[str]:
         """A sentence on each notebook that has written questions left."""

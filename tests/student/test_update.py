@@ -343,6 +343,10 @@ def test_an_answer_that_comes_back_blank_is_named_and_loses_its_tick(folder, cap
     for name in ("embed", "softmax", "affine"):
         find_cell(work, name)["outputs"] = [{"output_type": "stream", "name": "stdout", "text": f"✓ {name}"}]
     save(delete_cell(work, "written_forward"), folder / NAME)
+    progress()
+    assert re.search(
+        r"defines .*softmax.\n.*from nnlm_lab import update; update\(\)", capsys.readouterr().out
+    )
     (folder / "1_data.ipynb").unlink()
     update()
     said = capsys.readouterr().out

@@ -8,6 +8,7 @@ import pytest
 
 import notebook_edits as edits
 from courses import editing
+from nnlm_lab.notebooks.markers import solved_text
 from own_exercises import blocks, exercise, handed_out, in_folder, tagged, write_master
 
 pytestmark = pytest.mark.slow
@@ -194,6 +195,14 @@ solution("size"), hint("size")
     assert "○ Mean: it is borrowed" in out and "○ twice: it is borrowed" in out and "mean 2.0 True" in out
     assert "def run(answer, state, p, seed)" in out and "one of many" in out and "return 123456" in out
     assert 'solution("size") shows the answer.' in out and 'example("size")' not in out
+
+
+def test_a_class_may_be_blank_as_a_whole(bare_course, nnlm, tmp_path):
+    header, body = solved_text(MEAN).split("\n", 1)
+    whole = f"{header}\n    ### BEGIN SOLUTION\n{body}    ### END SOLUTION"
+    write_master(bare_course, [tagged("Mean_answer", whole), exercise("Mean", hidden=MEAN_BLOCK)[1]])
+    checked = json.loads(nnlm("check", handed_out(bare_course, "hw", tmp_path), "--json").out)
+    assert checked["exercises"]["Mean"]["status"] == "unattempted"
 
 
 def changed(old, new):

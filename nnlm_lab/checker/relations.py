@@ -82,40 +82,44 @@ _ROUNDED = Relation(
 )
 _FUNCTIONS: dict[Relation, Callable[..., Any]] = {
     Relation(
-        "thresholded", "{subject} came out as 0 or 1, with nothing in between.", _OTHER_STEPS
+        "thresholded", N_("{subject} came out as 0 or 1, with nothing in between."), _OTHER_STEPS
     ): lambda x: 1.0 * (x > 0.5),
-    Relation("truncated", "{subject} came out rounded to whole numbers.", _ROUNDS): np.round,
+    Relation("truncated", N_("{subject} came out rounded to whole numbers."), _ROUNDS): np.round,
     Relation(
-        "truncated", "{subject} came out cut to whole numbers.", "An array of integers drops the fractions."
+        "truncated",
+        N_("{subject} came out cut to whole numbers."),
+        N_("An array of integers drops the fractions."),
     ): np.trunc,
     Relation(
-        "low_precision", "{subject} came out rounded to float16.", "That keeps only three digits."
+        "low_precision", N_("{subject} came out rounded to float16."), N_("That keeps only three digits.")
     ): lambda x: x.astype("e"),
     Relation(
-        "absolute", "{subject} came out without its signs.", "Negative entries must stay negative."
+        "absolute", N_("{subject} came out without its signs."), N_("Negative entries must stay negative.")
     ): np.abs,
     Relation(
-        "negatives_lost", "{subject} came out with 0 for each negative entry.", _OTHER_STEPS
+        "negatives_lost", N_("{subject} came out with 0 for each negative entry."), _OTHER_STEPS
     ): lambda x: x.clip(0),
-    Relation("signs_only", "{subject} came out as its signs alone.", _OTHER_STEPS): np.sign,
+    Relation("signs_only", N_("{subject} came out as its signs alone."), _OTHER_STEPS): np.sign,
     Relation(
-        "squared", "{subject} came out squared.", "Look for a square too many, or a root too few."
+        "squared", N_("{subject} came out squared."), N_("Look for a square too many, or a root too few.")
     ): np.square,
     Relation(
-        "rooted", "{subject} came out as its square root.", "Look for a root too many, or a square too few."
+        "rooted",
+        N_("{subject} came out as its square root."),
+        N_("Look for a root too many, or a square too few."),
     ): np.sqrt,
-    Relation("logarithm", "{subject} came out as its logarithm.", _OTHER_STEPS): np.log,
-    Relation("exponential", "{subject} came out as its exponential.", _OTHER_STEPS): np.exp,
+    Relation("logarithm", N_("{subject} came out as its logarithm."), _OTHER_STEPS): np.log,
+    Relation("exponential", N_("{subject} came out as its exponential."), _OTHER_STEPS): np.exp,
     Relation(
         "reciprocal",
-        "{subject} came out as 1 over the right value.",
-        "Check what is above and below the line.",
+        N_("{subject} came out as 1 over the right value."),
+        N_("Check what is in the numerator and the denominator."),
     ): np.reciprocal,
-    Relation("complement", "{subject} came out as 1 minus the right value.", "Check the signs."): lambda x: (
-        1 - x
-    ),
-    Relation("tanh_applied", "{subject} came out with tanh applied to it.", _OTHER_STEPS): np.tanh,
-    Relation("normalised", "{subject} came out scaled to length 1.", _OTHER_STEPS): lambda x: (
+    Relation(
+        "complement", N_("{subject} came out as 1 minus the right value."), N_("Check the signs.")
+    ): lambda x: 1 - x,
+    Relation("tanh_applied", N_("{subject} came out with tanh applied to it."), _OTHER_STEPS): np.tanh,
+    Relation("normalised", N_("{subject} came out scaled to length 1."), _OTHER_STEPS): lambda x: (
         x / np.linalg.norm(x)
     ),
 }

@@ -65,6 +65,8 @@ def check(function: Function | str) -> None:
     if not error and (remark := two_returns(source_of(answer))) not in verdict.advice:
         remarks.append(remark)
     show(with_remark(verdict, *remarks).message)
+    if notebook:
+        own_worker().start()  # Where each job needs a new process, the next one starts meanwhile.
     if printed:
         show(_("On the first case, {name} printed:", name=name) + f"\n{printed.rstrip()}")
 

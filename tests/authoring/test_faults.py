@@ -63,7 +63,7 @@ FAULTS = {
         ANSWER,
         "when it is graded",
     ),
-    "other name": (changed(0, "def leaky", "def leak"), ANSWER, "must define the function leaky"),
+    "other name": (changed(0, "def leaky", "def leak"), TEST, "the function leaky must be defined"),
     "blank passes": (changed(0, "    ### BEGIN", f"    {LEAKY}\n    ### BEGIN"), ANSWER, "the blank passes"),
     "right mistake": (
         exercise(hidden=CASES + 'mistakes = {"fine": lambda z, s: np.maximum(z, s * z)}'),
@@ -102,12 +102,6 @@ FAULTS = {
     "our name": (exercise("softmax"), "cell 3 (softmax)", "belongs to the kit"),
     "no answer cell": (exercise()[1:], "cell 2 (leaky)", "leaky_answer"),
     "later piece": ([*exercise(solution="return other(z, slope)"), *exercise("other")], ANSWER, "later"),
-    "data": (
-        [edits.new_cell("from nnlm_lab import load_data\nvocab = load_data().vocab")]
-        + exercise(solution="return z * len(vocab)"),
-        "cell 3 (leaky_answer)",
-        "`vocab`",
-    ),
 }
 
 

@@ -68,7 +68,7 @@ def test_a_given_exercise_comes_with_its_code_and_gives_no_other_away(documented
 
 def test_version_1_takes_in_new_and_given_exercises(documented, tmp_path):
     folder = unpack(tmp_path) / "my-course" / "from_scratch"
-    assert "✓ Updated" in in_folder(folder, f"update({str(documented[0] / 'from_scratch.zip')!r})")
+    run_in(tmp_path, "update", documented[0] / "from_scratch.zip", folder)
     answer(
         folder / "2_forward.ipynb", relu_layer=BIAS_LAST, relu_derivative="return deriv * (layer_state > 0)"
     )
@@ -76,6 +76,12 @@ def test_version_1_takes_in_new_and_given_exercises(documented, tmp_path):
         folder, "progress(); print(earlier_answers('make_batches')(np.eye(7), np.ones(7), 7)[0][1])"
     )
     assert "✗ relu_layer" in said and "✓ relu_derivative" in said and "[1. 1. 1. 1. 1. 1. 1.]" in said
+
+
+def test_a_solution_may_use_the_data_that_its_notebook_loads(bare_course, tmp_path):
+    loads = edits.new_cell("from nnlm_lab import load_data\nvocab = load_data().vocab")
+    write_master(bare_course, [loads, *exercise(solution="return z * slope * len(vocab)", hidden=CASES)])
+    assert "1 of 1" in in_folder(handed_out(bare_course, "hw", tmp_path, ["hw"]), "progress()")
 
 
 def test_a_master_runs_before_it_is_released(bare_course):

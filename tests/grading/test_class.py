@@ -78,11 +78,11 @@ def test_show_gives_the_graded_code_and_the_case_that_failed(graded):
     assert "def affine" in run_in(graded[0], "show", "classic", "wrong_sign", "affine")
 
 
-def test_without_bubblewrap_it_says_so_and_shortcuts_still_earn_nothing(course, nnlm, tmp_path, monkeypatch):
+def test_unconfined_it_says_so_and_shortcuts_still_earn_nothing(course, nnlm, tmp_path, monkeypatch):
     for name in ("right", "imports_reference", "reads_solutions", "writes_gradebook"):
         hand_in(tmp_path / "class" / name, "classic", KINDS[name].edit)
-    monkeypatch.setenv("PATH", "")
-    done = nnlm("grade", "classic", tmp_path / "class", "--json")
+    monkeypatch.setattr("nnlm_course.confinement._means", dict)
+    done = nnlm("grade", "classic", tmp_path / "class", "--json", "--unconfined")
     report = json.loads(done.out)
     assert done.code == 0 and not report["confined"] and "NOT confined" in done.err
     for name, student in report["students"].items():

@@ -118,7 +118,7 @@ def test_a_release_copes_with_an_open_file(nnlm, tmp_path, monkeypatch):
 @pytest.fixture
 def outcome(tmp_path, monkeypatch):
     """The status and mistake of a `logistic` that runs some code first. `softmax` must pass after it."""
-    monkeypatch.setattr(limits, "LIMITS", limits.Limits(seconds=1, memory_bytes=200 << 20))
+    monkeypatch.setattr(limits, "LIMITS", limits.Limits(seconds=1, memory_bytes=20 << 20))
     monkeypatch.setattr(runner, "_kept", threading.local())  # A worker of this test's system.
 
     def run(code):
@@ -135,7 +135,10 @@ def outcome(tmp_path, monkeypatch):
 @pytest.fixture
 def always_running(monkeypatch):
     """What psutil reports on Windows and macOS."""
-    monkeypatch.setattr(psutil.Process, "status", lambda process: psutil.STATUS_RUNNING)
+    status, ended = psutil.Process.status, psutil.STATUS_ZOMBIE
+    monkeypatch.setattr(
+        psutil.Process, "status", lambda p: ended if status(p) == ended else psutil.STATUS_RUNNING
+    )
     if sys.platform == "linux":
         monkeypatch.setattr(sys, "platform", "darwin")
 
@@ -146,7 +149,7 @@ def always_running(monkeypatch):
         ("while True: pass", "time_limit"),
         ("time.sleep(5)", "time_limit"),  # Only the limit of 1 s can fail it, not the two-minute clock.
         ("for _ in range(25): time.sleep(0.2)", "time_limit"),
-        ("kept = np.ones(50_000_000); time.sleep(0.9)", "memory_limit"),
+        ("kept = np.ones(25_000_000); time.sleep(9)", "memory_limit"),
         ("os._exit(3)", "crash"),
     ],
 )

@@ -73,7 +73,7 @@ def test_the_tick_follows_the_notebook_as_it_will_be_saved(folder):
 
         run("def quiz_zero_network():\n    return 5.52", "quiz")
         run("def quiz_zero_network():\n    return 5,,52", "quiz")
-        assert run("check(quiz_zero_network)").startswith("✗ quiz_zero_network: its cell has a syntax error")
+        assert run("check(quiz_zero_network)").startswith("✗ quiz_zero_network: Python cannot read")
 
 
 def test_an_editor_that_gives_no_ids_gets_the_same_promise(folder):

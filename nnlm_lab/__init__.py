@@ -72,5 +72,6 @@ def _on_name_error(*arguments: Any, **options: Any) -> None:
 
 
 finish_update(Path(__file__).parent)
-if hasattr(_shell := sys.modules.get("IPython") and sys.modules["IPython"].get_ipython(), "kernel"):
+_shell: Any = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+if hasattr(_shell, "kernel"):
     _shell.set_custom_exc((NameError,), _on_name_error)

@@ -2,21 +2,24 @@
 
 speed     a class of 30 on from_scratch, by both
 scale     classes of 30 and 300, by `nnlm grade`
+export    `nnlm export` of a graded and marked class of 1,000
 fairness  one student for each accident and shortcut, on classic, by both
 """
 
 import argparse
 import compileall
+import csv
 import itertools
 import json
 import os
 import resource
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -26,7 +29,7 @@ from nnlm_course.course.folder import Course
 from nnlm_course.course.masters import read_assignment
 from nnlm_course.formgrader.current_scores import load_results
 from nnlm_course.reports.pages import results_folder, write_pages
-from nnlm_lab.files import kit_path
+from nnlm_lab.files import kit_path, write_atomically
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
@@ -169,6 +172,32 @@ def timing(scratch: Path, sizes: list[int], stock_size: int | None, jobs: list[i
     print(ratio, end="\n\n")
 
 
+def exporting(folder: Path, size: int) -> None:
+    """One student of each kind is graded, and the others get those files and verdicts under their own ids."""
+    kinds = make_class(folder, "from_scratch", list(dict.fromkeys(MIX)))
+    subprocess.run([SCRIPTS / "nnlm", "init", course := folder / "course"], check=True, capture_output=True)
+    measure(course, ["nnlm", "grade", "from_scratch", str(folder / "submitted")])
+    for number, model in zip(range(len(kinds), size), itertools.cycle(kinds)):
+        for place in ("submitted", "records/from_scratch/attempts"):
+            shutil.copytree(
+                course / place / model, own := course / place / f"copy_{number}", copy_function=os.link
+            )
+        for log in own.glob("log*.json"):
+            write_atomically(log, log.read_text(encoding="utf-8").replace(model, own.name))
+    measure(course, ["nnlm", "grade", "from_scratch"])
+    with closing(sqlite3.connect(course / "gradebook.db")) as db, db:
+        db.execute("UPDATE grade SET manual_score = 1, needs_manual_grade = 0 WHERE auto_score IS NULL")
+    print(
+        "| Command | Students | Final scores | Seconds | CPU seconds | Peak MB |\n|---|--:|--:|--:|--:|--:|"
+    )
+    start = sum(os.times()[2:4])
+    seconds, peak = measure(course, ["nnlm", "export", "from_scratch"])
+    with (course / "results/from_scratch/grades.csv").open(encoding="utf-8-sig") as table:
+        scores = [row["score"] for row in csv.DictReader(table)]
+    figures = f"{sum(map(bool, scores))} | {seconds:.1f} | {sum(os.times()[2:4]) - start:.1f} | {peak:.0f}"
+    print(f"| `nnlm export` | {len(scores)} | {figures} |\n")
+
+
 def fairness(folder: Path, kinds: list[str], with_stock: bool) -> None:
     # A cell pasted twice may end nbgrader's whole run, so that student comes last.
     students = make_class(folder, "classic", sorted(kinds, key=lambda kind: kind == "pasted_twice"))
@@ -189,7 +218,7 @@ def fairness(folder: Path, kinds: list[str], with_stock: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument(
-        "--part", action="append", choices=("speed", "scale", "fairness"), help="(default: all)"
+        "--part", action="append", choices=("speed", "scale", "export", "fairness"), help="(default: all)"
     )
     parser.add_argument(
         "--students", type=int, default=30, help="in the small class; the large has ten times as many"
@@ -204,7 +233,7 @@ def main() -> None:
         "--jobs", type=int, nargs="+", default={1, CORES}, metavar="N", help="(default: 1, and one per core)"
     )
     args = parser.parse_args()
-    parts, small = args.part or ("speed", "scale", "fairness"), args.students
+    parts, small = args.part or ("speed", "scale", "export", "fairness"), args.students
     for package in ("nnlm_lab", "nnlm_ref", "autograder/nnlm_course"):
         compileall.compile_dir(ROOT / package, quiet=1)
     print(f"{CORES} cores\n")
@@ -217,6 +246,8 @@ def main() -> None:
                 stock_size,
                 sorted(args.jobs),
             )
+        if "export" in parts:
+            exporting(Path(scratch, "export"), 1000)
         if "fairness" in parts:
             fairness(Path(scratch, "fairness"), args.kinds, not args.no_stock)
 

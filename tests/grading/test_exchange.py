@@ -1,11 +1,14 @@
 """A whole round through nbgrader's exchange, with the functions that its commands and buttons call."""
 
 import csv
+import re
+import shutil
 from datetime import datetime, timedelta
 
 import pytest
 
 import notebook_edits as edits
+import small_course as small
 from courses import grade, gradebook, nbgrader, run_in
 from synthetic_class import hand_in
 
@@ -31,11 +34,12 @@ def student(tmp_path):
     from nbgrader.exchange import default
     from traitlets.config import Config
 
-    def run(name, step, **settings):
+    def run(name, step, assignment="from_scratch", **settings):
         (home := tmp_path / name).mkdir(exist_ok=True)
         places = {"root": tmp_path / "exchange", "cache": home / "cache", "assignment_dir": home}
         config = Config({"Exchange": {key: str(path) for key, path in places.items()}})
-        course = CourseDirectory(course_id="nnlm", assignment_id="from_scratch", student_id=name)
+        config.Exchange.timezone = "CET"
+        course = CourseDirectory(course_id="nnlm", assignment_id=assignment, student_id=name)
         kind = getattr(default, f"Exchange{step}")
         return kind(coursedir=course, authenticator=Authenticator(), config=config, **settings).start()
 
@@ -117,3 +121,55 @@ def test_both_exports_follow_penalties_and_extensions(course, formgrader):
     nbgrader(course, "autograde", "classic", "--LateSubmissionPlugin.penalty_method=zero")
     scores, said = exported()
     assert scores == [full, full, 0] and "bob" not in said
+
+
+def test_no_attempt_is_lost_and_no_feedback_is_stale(course, formgrader, student, tmp_path):
+    def submit(**notebooks):
+        shutil.rmtree(folder := tmp_path / "ann/hw", ignore_errors=True)
+        for stem, notebook in notebooks.items():
+            edits.save(notebook, folder / f"{stem}.ipynb")
+        student("ann", "Submit", "hw")
+
+    def sent():
+        succeeds(formgrader.release_feedback("hw"))
+        pages = (path.read_text(encoding="utf-8") for path in tmp_path.glob("exchange/nnlm/feedback/*"))
+        return {re.search('class="big">(.*?)<', page)[1] for page in pages}
+
+    small.write_masters(course)
+    succeeds(formgrader.generate_assignment("hw"))
+    succeeds(formgrader.release_assignment("hw"))
+    submit(a=small.notebook("a"))
+    submit(b=small.notebook("b", 2))
+    succeeds(formgrader.collect("hw"))
+    submit(b=small.notebook("b"))
+    succeeds(formgrader.collect("hw"))
+    succeeds(formgrader.autograde("hw", "ann"))
+    assert run_in(course, "show", "hw", "ann").count("Attempt ") == 3
+    assert formgrader.get_autograded_students("hw") == {"ann"}
+
+    small.mark_essay(course, "ann", 1)
+    succeeds(formgrader.generate_feedback("hw"))
+    small.mark_essay(course, "ann", 2)
+    assert sent() == {"22"}
+    submit(b=small.notebook("b", 3))
+    succeeds(formgrader.collect("hw"))
+    assert "No new feedback for ann" in succeeds(formgrader.generate_feedback("hw"))
+    assert sent() == {"22"} and small.exported(course) == {"ann": None}
+
+
+def test_nbgraders_late_rule_follows_marks_and_extensions(course):
+    small.write_masters(course)
+    folder = edits.save(small.notebook("a"), course / "submitted/ann/hw/a.ipynb").parent
+    (folder / "timestamp.txt").write_text("2030-01-02 01:30:00.000000 CET", encoding="utf-8")
+    with (course / "nbgrader_config.py").open("a", encoding="utf-8") as config:
+        config.write('c.LateSubmissionPlugin.penalty_method = "zero"\n')
+    grade(course, "hw")
+    small.mark_essay(course, "ann", 2)
+    with gradebook(course) as book:
+        book.update_or_create_assignment("hw", duedate=datetime(2030, 1, 2))
+    assert small.exported(course) == {"ann": 0}
+    with gradebook(course) as book:
+        book.grant_extension("hw", "ann", hours=1)
+    for flag in ("--remove", "--add"):
+        grade(course, "hw", "--student", "ann", flag)
+    assert small.exported(course) == {"ann": 12}

@@ -27,8 +27,8 @@ def publish(facts: ClassFacts, *, log: bool = False) -> tuple[dict[str, StudentR
     """
     course, assignment, scores, changes = facts.course, facts.assignment, {}, []
     records, text = Records(course, assignment), digest(facts.scheme.masters)
-    for id, log in facts.removed.items():  # Formgrader lists only those who have these folders.
-        submitted.show(course, assignment, log, facts.submitted.get(id, ""), {})
+    for id, gone in facts.removed.items():  # Formgrader lists only those who have these folders.
+        submitted.show(course, assignment, gone, facts.submitted.get(id, ""), {})
         for folder in (course.autograded(assignment, id), course.root / "feedback" / id / assignment):
             shutil.rmtree(folder, ignore_errors=True)
     with connect(course) as db:

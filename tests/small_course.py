@@ -1,4 +1,4 @@
-"""An assignment `hw` that grades in a moment: notebooks a and b with an exercise of 10 points each, and an essay in a."""
+"""A quick assignment `hw`: notebooks a and b, with an exercise of 10 points each, and an essay in a."""
 
 import csv
 import json
@@ -44,9 +44,10 @@ def download(path, lms, day, uploads):
             if lms == "blackboard":
                 archive.writestr(f"{receipt}.txt", f"Name: {name} ({name})\r\nAssignment: hw\r\n")
             for place, (stem, content) in enumerate(notebooks.items()):
+                attachment = 50000 + 100 * day + 10 * number + place
                 start = {
                     "blackboard": f"{receipt}_",
-                    "canvas": f"{name}{'_LATE' if day else ''}_{user}_{50000 + 100 * day + 10 * number + place}_",
+                    "canvas": f"{name}{'_LATE' if day else ''}_{user}_{attachment}_",
                     "moodle": f"{name}_{user}_assignsubmission_file/",
                 }
                 archive.writestr(f"{start[lms]}{stem}.ipynb", json.dumps(content))

@@ -21,7 +21,6 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from term_model import Sent, Term
 from traitlets.config import Config
 
 import notebook_edits as edits
@@ -30,6 +29,7 @@ from courses import gradebook
 from nnlm_course.cli import main
 from nnlm_course.confinement import confinement
 from nnlm_course.nbgrader_hooks import use_engine
+from term_model import Sent, Term
 
 pytestmark = pytest.mark.slow
 
@@ -89,7 +89,7 @@ class Terms(RuleBasedStateMachine):
             return main([str(arg) for arg in args]), out.getvalue()
 
     def grade(self, kill, change, *args):
-        """A killed run leaves each score as it was, as it will be, or withheld. Repeating it does the rest."""
+        """A killed run leaves each score as it was, as it will be, or withheld. Then it is repeated."""
         before = self.term.scores()
         change()
         if kill is not None:

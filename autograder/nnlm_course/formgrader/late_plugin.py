@@ -52,7 +52,7 @@ def _configuration(course: Course) -> Any:
     if str(course.root) not in sys.path:  # nbgrader does so too, for a plugin that lies there.
         sys.path.append(str(course.root))
     config = Config()
-    for folder in map(Path, [*reversed(jupyter_config_path()), course.root]):
+    for folder in [*map(Path, reversed(jupyter_config_path())), course.root]:
         try:
             if (folder / _CONFIG_FILE).is_file():
                 config.merge(PyFileConfigLoader(_CONFIG_FILE, str(folder)).load_config())

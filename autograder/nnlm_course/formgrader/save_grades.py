@@ -41,7 +41,7 @@ def publish(facts: ClassFacts, *, log: bool = False) -> tuple[dict[str, StudentR
             own = replace(own, marks=book.marks(id))  # A marker may have been at work meanwhile.
             scores[id] = result = score(own, facts.scheme)
             book.enter(result)
-            notes = replace(book.notes[id], marks=own.marks)
+            notes = replace(book.notes[id], marks=dict(own.marks))
             if result.waits_for != "grading":
                 notes = _show(facts, book, own, result, text)
                 changes += _change(id, notes.listed, _listed(result), own.marks)

@@ -54,7 +54,7 @@ def lateness(result: StudentResult) -> str:
 
 
 def deadline_remarks(results: ClassResults) -> list[str]:
-    counts = Counter(result.undecided for result in results.students.values())
+    counts = Counter[str](result.undecided for result in results.students.values())
     causes = {
         "no_time": "Work with no time in the download: {count}. Any late penalty is left to the LMS.",
         "no_zone": "Work whose time names no zone: {count}. It is not decided whether it is late. "

@@ -25,7 +25,7 @@ def run_summary(outcome: Outcome) -> list[str]:
         f"{counts['needs_review']} to review."
     ]
     scored = {id: result for id, result in students.items() if not result.reasons}
-    review = defaultdict(list)
+    review: dict[str, list[str]] = defaultdict(list)
     for id, result in students.items():
         review[" ".join(result.reasons)] += [id] if result.reasons else []
     sections = {

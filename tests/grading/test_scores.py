@@ -147,3 +147,13 @@ def test_json_holds_no_case(course):
     assert not re.search(r"\d\.\d", message) and re.search(
         r"\d\.\d", run_in(course, "show", "classic", "ann")
     )
+
+
+def test_a_later_comment_hides_no_earlier_one(hw):
+    for text in ("My answer is here.", "Sorry, one more file."):
+        path = download(hw / "moodle.zip", "moodle", 0, {"ann": BOTH})
+        with zipfile.ZipFile(path, "a") as archive:
+            archive.writestr("ann_417_assignsubmission_onlinetext/onlinetext.html", text)
+        grade(hw, "hw", path)
+    said = run_in(hw, "show", "hw", "ann", "essay")
+    assert "My answer is here." in said and "one more file" in said

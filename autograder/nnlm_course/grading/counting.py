@@ -47,8 +47,12 @@ def count(work: Work, read: Callable[[File], bytes], asked: Assignment) -> Count
         read_here = [files[each.file] for each in answers.all_files]
         counted.passed_over += [file for file in read_here if file.sha256 not in used]
         for file in attempt.files:
-            if file not in read_here and file.name not in names and not WorkFile(file.label).is_backup:
-                counted.documents[file.label] = read(file)
+            is_mended = file.kind != "document" and file.name in names
+            if file in read_here or is_mended or WorkFile(file.label).is_backup:
+                continue
+            # An LMS gives each attempt's typed text the same name, and any of them may hold an answer.
+            if counted.documents.setdefault(file.label, content := read(file)) != content:
+                counted.documents[f"{attempt.number}/{file.label}"] = content
         names |= {file.name for file in new}
 
         trouble = [attempt.problem] if attempt.problem else []

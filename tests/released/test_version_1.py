@@ -191,6 +191,8 @@ def test_update_takes_in_a_new_release(nnlm, original, learner, new_releases, as
     update = f"nnlm_lab.update({str(release)!r})"
     in_folder(folder, update) if updater == "version 1" else run_in(folder, "update", release)
     for path in new_releases.glob(f"assignments/{assignment}/*.ipynb"):
+        if updater == "version 1" and path.name == "0_warm_up.ipynb":
+            continue  # That code takes only the notebooks that it knows.
         cells = {edits.source_of(cell) for cell in edits.load(folder / path.name)["cells"]}
         given = [
             c for c in edits.load(path)["cells"] if not c["metadata"].get("nbgrader", {}).get("solution")
@@ -198,6 +200,7 @@ def test_update_takes_in_a_new_release(nnlm, original, learner, new_releases, as
         assert {edits.source_of(cell) for cell in given} <= cells
     assert_runs_on_todays_lab(nnlm, original, folder)
     in_folder(folder, update)
+    assert assignment == "classic" or (folder / "0_warm_up.ipynb").exists()
     assert_checks_as_before(nnlm, original, folder)
 
 

@@ -41,7 +41,7 @@ _HOMES = {
     "solution": "student.solutions",
     "tiny_network": "model.tiny",
     "train": "model.training",
-    "training_bar": "model.training_bar",
+    "training_progress": "model.training_bar",
     "update": "student.update",
 }
 __all__ = list(_HOMES)

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from nnlm_lab import display
 from nnlm_lab.language import _
+from nnlm_lab.model.threads import blas_on_free_cores
 
 _FORMAT = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 _REDRAW_SECONDS = 0.5
@@ -27,6 +28,18 @@ def training_bar(batches: int, start: int = 0, *, quiet: bool = False) -> Abstra
     if display.in_notebook():
         return _in_notebook(batches, start)
     return _in_terminal(batches, start) if sys.stderr.isatty() else _in_log(batches, start)
+
+
+@contextmanager
+def training_progress(steps: int) -> Iterator[Show]:
+    """For a loop of your own. Call what it gives after each step: `show(steps_done, title, losses)`."""
+    with blas_on_free_cores() as follow_load, training_bar(steps) as draw:
+
+        def show(done: int, title: str, losses: str) -> None:
+            follow_load()
+            draw(done, title, losses)
+
+        yield show
 
 
 def tell_beside_bar(text: str, stream: TextIO) -> None:

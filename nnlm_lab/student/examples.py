@@ -82,6 +82,7 @@ class my_functions:
     def _stand_in(self, name: str) -> Function:
         if self._pieces and name not in self._pieces.missing and inspect.isclass(self._notebook.get(name)):
             return self._notebook[name]  # No wrapper could stand for it.
+        exam = stored_exam(name) if self._pieces else None  # Once, as training makes very many calls.
 
         def call(*arguments: Any, **keywords: Any) -> Any:
             if not self._pieces or (self._pieces.missing and not self._may_use_stored):
@@ -92,9 +93,7 @@ class my_functions:
                 raise _Waiting
             else:
                 self._used_stored = True
-            return (
-                in_form_of(exam.cases[0].expected, result) if (exam := stored_exam(name)).is_plain else result
-            )
+            return in_form_of(exam.cases[0].expected, result) if exam and exam.is_plain else result
 
         return call
 

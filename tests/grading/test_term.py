@@ -231,7 +231,7 @@ def test_written_answers_are_found_wherever_students_put_them(term, tmp_path):
 @pytest.mark.parametrize(
     ("args", "said"),
     [
-        (["grade", "classics", "first.zip"], "It has: classic, from_scratch"),
+        (["grade", "classics", "first.zip"], "It has: classic, from_scratch, transformer"),
         (["grade", "classic", "absent.zip"], "There is no absent.zip"),
         (["grade", "classic", "."], "That is the course folder"),
         (["grade", "from_scratch"], "has been collected yet"),

@@ -17,7 +17,9 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def register(commands: Commands) -> None:
     making = add_command(commands, "init", init)
     making.add_argument("folder", type=Path, metavar="DIR")
-    making.add_argument("--sample", action="store_true", help="add a made-up class, to try grading on")
+    extra = making.add_mutually_exclusive_group()
+    extra.add_argument("--sample", action="store_true", help="add a made-up class, to try grading on")
+    extra.add_argument("--add", choices=ASSIGNMENTS, help="add this assignment to a course that exists")
     releasing, grading, showing = (add_command(commands, run.__name__, run) for run in (release, grade, show))
     for parser in (releasing, grading, showing):
         parser.add_argument("assignment", metavar="A", help=" or ".join(ASSIGNMENTS))
@@ -73,8 +75,12 @@ def register(commands: Commands) -> None:
 
 def init(args: argparse.Namespace) -> None:
     """make an instructor's course folder"""
-    from nnlm_course.term.init import make_course
+    from nnlm_course.term.init import add_assignment, make_course
 
+    if args.add:
+        course = add_assignment(args.folder, args.add)
+        print(f"The course {course.root} has {args.add}. Next, in that folder: nnlm release {args.add}")
+        return
     course = make_course(args.folder)
     print(f"Made the course {course.root}. Keep it from students: it holds the solutions and a secret seed.")
     if args.sample:
@@ -84,7 +90,7 @@ def init(args: argparse.Namespace) -> None:
         print("sample.zip is a made-up class. Make another folder for a real class, so that they do not mix.")
         print(f"Next, in that folder: nnlm grade {assignment} sample.zip")
     else:
-        print(f"Next, in that folder: nnlm release {ASSIGNMENTS[0]}   (or {ASSIGNMENTS[1]})")
+        print(f"Next, in that folder: nnlm release {ASSIGNMENTS[0]}   (or {' or '.join(ASSIGNMENTS[1:])})")
 
 
 def release(args: argparse.Namespace) -> None:

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from nnlm_course.exercises.catalogue import EXERCISES
-from nnlm_lab.assignment import assignments_in
+from nnlm_lab.assignment import ANSWER_SUFFIX, assignments_in
 from nnlm_lab.files import DATA_FILE, MODEL_FILE, sha256
 from nnlm_lab.model.data import load_data
 from nnlm_lab.model.weights import load_model
 from nnlm_lab.student.stored_results import results_label, write_results
+from nnlm_lab.syntax import as_python, statements
 
 _EXAMPLE = "with my_functions():"
 
@@ -28,11 +29,14 @@ def record_examples(folder: Path, masters: Path) -> None:
     recorder = _Recorder(folder)
     for cells in _given_code(masters):
         names = dict(recorder.stand_ins)
-        for statement in (statement for source in cells for statement in ast.parse(source).body):
-            # An example that is not to be stored, or that this data does not suit, is left out.
-            with suppress(Exception), redirect_stdout(io.StringIO()):
-                exec(compile(ast.Module([statement], []), "<example>", "exec"), names)
-            names |= recorder.stand_ins
+        for solved, source in cells:
+            for statement in statements(as_python(source)):
+                # An example that is not to be stored, or that this data does not suit, is left out.
+                with suppress(Exception), redirect_stdout(io.StringIO()):
+                    exec(compile(ast.Module([statement], []), "<example>", "exec"), names)
+                names |= recorder.stand_ins
+            if solved in names:
+                names[solved] = recorder.recorded(solved, names[solved])
     write_results(folder, recorder.calls, _label(folder, masters))
 
 
@@ -41,7 +45,7 @@ class _Recorder:
         self.calls: list[tuple[str, tuple[Any, ...], Any]] = []
         self._recording = False
         data, model = load_data(folder / DATA_FILE), load_model(folder / MODEL_FILE)
-        self.stand_ins = {name: self._recorded(name) for name in EXERCISES} | {
+        self.stand_ins = {name: self.recorded(name, each.reference) for name, each in EXERCISES.items()} | {
             "load_data": lambda: data,
             "load_model": lambda: model,
             "my_model": lambda: None,
@@ -57,11 +61,11 @@ class _Recorder:
             yield
         self._recording = False
 
-    def _recorded(self, name: str) -> Callable[..., Any]:
+    def recorded(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:
             if not self._recording:
                 raise NotImplementedError
-            self.calls.append((name, arguments, result := EXERCISES[name].reference(*arguments)))
+            self.calls.append((name, arguments, result := function(*arguments)))
             return result
 
         return call
@@ -72,13 +76,21 @@ class _NoPlots:
         return lambda *arguments, **options: None
 
 
-def _given_code(masters: Path) -> Iterator[list[str]]:
-    """For each notebook, the code of its cells down to its last example, without answers and their checks."""
+def _given_code(masters: Path) -> Iterator[list[tuple[str, str]]]:
+    """For each notebook, its code down to its last example: the exercise that a cell solves, and its Python.
+
+    The kit's own exercises are left out, as their references stand in for them. So are all checks.
+    """
     for assignment in assignments_in(masters):
         for notebook in assignment.notebooks.values():
-            given = (c for c in notebook.cells if not c.is_solution and c.grade_id not in assignment.homes)
-            cells = [cell.source for cell in given if cell.kind == "code"]
-            yield cells[: max((n for n, source in enumerate(cells, 1) if _EXAMPLE in source), default=0)]
+            cells = [
+                (solved, cell.source)
+                for cell in notebook.cells
+                if cell.kind == "code" and not cell.is_skipped and cell.grade_id not in assignment.homes
+                if (solved := cell.grade_id.removesuffix(ANSWER_SUFFIX) if cell.is_solution else "")
+                not in EXERCISES
+            ]
+            yield cells[: max((n for n, cell in enumerate(cells, 1) if _EXAMPLE in cell[1]), default=0)]
 
 
 def _label(folder: Path, masters: Path) -> str:

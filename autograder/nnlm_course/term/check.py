@@ -14,10 +14,10 @@ from nnlm_course.runner import Grader
 from nnlm_lab.answers.combining import Answers
 from nnlm_lab.answers.reading import read_answers
 from nnlm_lab.assignment import assignments_in
-from nnlm_lab.checker.exam import stored_exam
+from nnlm_lab.checker.exam import exam_names, stored_exam
 from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.errors import KitError
-from nnlm_lab.files import data_folder
+from nnlm_lab.files import data_folder, kit_path
 from nnlm_lab.student.solutions_file import as_borrowed, borrowed_names
 
 
@@ -39,9 +39,14 @@ def visible_verdicts(answers: Answers, names: Iterable[str], path: Path = Path()
 
 
 def _with_grader(answers: Answers, path: Path) -> tuple[Answers, Grader]:
-    """In a course folder, its masters give the exams and the solutions of the instructor's own exercises."""
+    """The masters give the exams and the solutions of the exercises that they declare.
+
+    They are the course's or, for a notebook that is apart from the folder that describes it, the kit's.
+    """
     course, sources = _course(path), {}
-    if course and (masters := course.root / "solutions" / answers.assignment).is_dir():
+    lacks_exams = not answers.asked.exercises and not set(answers.exercises) <= set(exam_names({}))
+    masters = (course.root / "solutions" if course else kit_path("solutions")) / answers.assignment
+    if (course or lacks_exams) and masters.is_dir():
         catalogue = read_catalogue(masters)
         if catalogue.own.keys() >= {name for name, own in answers.asked.exercises.items() if own}:
             answers = replace(answers, asked=replace(answers.asked, exercises=catalogue.for_students))
@@ -56,7 +61,7 @@ def _confinement(course: Path | None) -> Confinement:
 
 def exercises_in_masters(folder: Path, wanted: str) -> dict[str, Any]:
     """`Assignment.exercises` of the saved masters in `folder`, for an instructor who runs them."""
-    if not course_around(folder):
+    if not course_around(folder) and folder.resolve().parent != kit_path("solutions"):
         return {}
     if wanted not in (exercises := read_catalogue(folder).for_students):
         raise KitError(f"The saved masters have no exercise {wanted}. Give its cells their ids, and save.")

@@ -3,8 +3,9 @@
 import json
 import math
 import re
+from collections import ChainMap
 from collections.abc import Collection, Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,11 +13,13 @@ from typing import Any, Literal, Self
 
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DESCRIPTION, kit_path
-from nnlm_lab.notebooks.ipynb import Notebook, read_limited, read_notebook
+from nnlm_lab.language import ENGLISH, _, speaking
+from nnlm_lab.notebooks.ipynb import Cell, Notebook, notebook_bytes, read_limited, read_notebook
 from nnlm_lab.notebooks.signs import given_lines, signs
 
 QUIZ_PREFIX, GIVEN_PREFIX, ANSWER_SUFFIX = "quiz_", "given_", "_answer"
 Kind = Literal["exercise", "quiz", "written"]
+_AS_THEY_ARE = ("exercises", "given", "elsewhere", "sentences")
 _HEADING = re.compile(r"^#+ +(.+?)(?: +\([^()]*points?[^()]*\))? *$", re.M)
 
 
@@ -40,6 +43,9 @@ class Assignment:
     `exercises` names all in teaching order, with the notebook and the visible exam of each added one.
     `given` holds the source of each exercise that is given away, and `elsewhere` the notebook of each
     one that is not asked for here.
+
+    `editions` holds the notebooks in each language besides its own, and `sentences` the translations of
+    what the added exercises say.
     """
 
     name: str
@@ -49,6 +55,9 @@ class Assignment:
     exercises: dict[str, Any] = field(default_factory=dict)
     given: dict[str, str] = field(default_factory=dict)
     elsewhere: dict[str, str] = field(default_factory=dict)
+    language: str = ENGLISH
+    editions: dict[str, dict[str, Notebook]] = field(default_factory=dict)
+    sentences: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -66,28 +75,56 @@ class Assignment:
     def described(cls, content: bytes, label: str) -> Self:
         try:
             stored = json.loads(content)
-            notebooks = {
-                stem: read_notebook(text.encode(), stem) for stem, text in stored["notebooks"].items()
-            }
             others = {name: frozenset(found) for name, found in stored["others"].items()}
-            exercises, given = dict(stored.get("exercises", {})), dict(stored.get("given", {}))
-            elsewhere = dict(stored.get("elsewhere", {}))
-            return cls(stored["name"], notebooks, stored["earlier_text"], others, exercises, given, elsewhere)
+            editions = {code: _from_json(each) for code, each in stored.get("editions", {}).items()}
+            more = {key: dict(stored.get(key, {})) for key in _AS_THEY_ARE}
+            notebooks, language = _from_json(stored["notebooks"]), stored.get("language", ENGLISH)
+            return cls(
+                stored["name"],
+                notebooks,
+                stored["earlier_text"],
+                others,
+                language=language,
+                editions=editions,
+                **more,
+            )
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise KitError(f"{label} is damaged. Get it from the course's zip again.") from error
+            raise KitError(_("{file} is damaged. Get it from the course's zip again.", file=label)) from error
 
     def description(self) -> str:
         """The text of DESCRIPTION. It holds the notebooks, so these must be the ones that students get."""
-        notebooks = {
-            stem: json.dumps({"cells": [cell.stored for cell in each.cells], "metadata": each.metadata})
-            for stem, each in self.notebooks.items()
-        }
         others = {name: sorted(found) for name, found in self.others.items()}
         earlier = {line: cell for line, cell in self.earlier_text.items() if self._own_text.get(line) != cell}
-        stored = {"name": self.name, "notebooks": notebooks, "earlier_text": earlier, "others": others}
-        return json.dumps(
-            stored | {"exercises": self.exercises, "given": self.given, "elsewhere": self.elsewhere}
+        stored = {
+            "name": self.name,
+            "notebooks": _as_json(self.notebooks),
+            "earlier_text": earlier,
+            "others": others,
+        }
+        editions = {code: _as_json(each) for code, each in self.editions.items()}
+        more = {key: getattr(self, key) for key in _AS_THEY_ARE}
+        return json.dumps(stored | {"language": self.language, "editions": editions} | more)
+
+    @property
+    def every_edition(self) -> dict[str, dict[str, Notebook]]:
+        return {self.language: self.notebooks} | self.editions
+
+    def in_language(self, language: str) -> Self:
+        """If it has no such edition, only the messages change."""
+        editions = self.every_edition
+        return replace(
+            self, language=language, notebooks=editions.pop(language, self.notebooks), editions=editions
         )
+
+    def files(self) -> dict[str, bytes]:
+        """Its notebooks, by file name."""
+        return {
+            f"{stem}.ipynb": notebook_bytes([cell.stored for cell in each.cells], each.metadata)
+            for stem, each in self.notebooks.items()
+        }
+
+    def speaking(self) -> AbstractContextManager[None]:
+        return speaking(self.language, self.sentences.get(self.language))
 
     def among(self, assignments: Iterable["Assignment"]) -> Self:
         """Told apart from these. A notebook that asks for all that one of ours does is as good as ours."""
@@ -148,7 +185,12 @@ class Assignment:
     @cached_property
     def skipped(self) -> frozenset[str]:
         """The source of each cell that is not run for the answers. A student's editor may lose its tag."""
-        return frozenset(c.source for each in self.notebooks.values() for c in each.cells if c.is_skipped)
+        return frozenset(cell.source for cell in self.cells if cell.is_skipped)
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """In every language."""
+        return [c for edition in self.every_edition.values() for each in edition.values() for c in each.cells]
 
     @property
     def graded_notebooks(self) -> list[str]:
@@ -156,7 +198,18 @@ class Assignment:
 
     @cached_property
     def signs(self) -> dict[str, frozenset[str]]:
-        return {stem: signs(notebook) for stem, notebook in self.notebooks.items()}
+        editions = self.signs_by_language.values()
+        return {
+            stem: frozenset[str]().union(*(each.get(stem, ()) for each in editions))
+            for stem in self.notebooks
+        }
+
+    @cached_property
+    def signs_by_language(self) -> dict[str, dict[str, frozenset[str]]]:
+        return {
+            language: {stem: signs(notebook) for stem, notebook in edition.items()}
+            for language, edition in self.every_edition.items()
+        }
 
     @cached_property
     def text(self) -> dict[str, str]:
@@ -169,7 +222,7 @@ class Assignment:
 
     @cached_property
     def _own_text(self) -> dict[str, str]:
-        return given_lines(self.notebooks)
+        return dict(ChainMap(*map(given_lines, self.every_edition.values())))
 
 
 def assignments_in(*roots: Path) -> list[Assignment]:
@@ -187,6 +240,17 @@ def kit_assignments() -> list[Assignment]:
     """Those that come with the kit. A student's copy of nnlm_lab has none."""
     found = assignments_in(kit_path("assignments"))
     return [each.among(found) for each in found]
+
+
+def _as_json(notebooks: dict[str, Notebook]) -> dict[str, str]:
+    return {
+        stem: json.dumps({"cells": [cell.stored for cell in each.cells], "metadata": each.metadata})
+        for stem, each in notebooks.items()
+    }
+
+
+def _from_json(texts: dict[str, str]) -> dict[str, Notebook]:
+    return {stem: read_notebook(text.encode(), stem) for stem, text in texts.items()}
 
 
 def _kind(function: str) -> Kind:

@@ -9,6 +9,7 @@ from typing import Any
 from nnlm_course.confinement import NotConfined
 from nnlm_course.course.folder import Course
 from nnlm_course.course.lock import locked
+from nnlm_course.course.working_folders import folder_language
 from nnlm_course.formgrader.export_plugin import ExportWithoutFalseZeros
 from nnlm_course.formgrader.gradebook import connect
 from nnlm_course.formgrader.late_plugin import remember_rule
@@ -24,6 +25,7 @@ from nnlm_course.term.grade import Request, grade
 from nnlm_course.term.grade_summary import run_summary
 from nnlm_course.term.release import release
 from nnlm_lab.errors import KitError
+from nnlm_lab.language import ENGLISH
 
 __all__ = ["use_engine"]
 
@@ -44,7 +46,9 @@ def use_engine(config: Any, *, unconfined: bool = False) -> None:
 
 
 def _generate(step: Any, course: Course, assignment: str, stock: Callable[[], None]) -> None:
-    step.log.info("Released %s, also as %s", assignment, release(course, assignment, say=step.log.warning))
+    language = folder_language(course.released(assignment)) or ENGLISH
+    zipped = release(course, assignment, language=language, say=step.log.warning)
+    step.log.info("Released %s, also as %s", assignment, zipped)
 
 
 def _collect(step: Any, course: Course, assignment: str, stock: Callable[[], None]) -> None:

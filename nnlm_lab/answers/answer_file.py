@@ -55,6 +55,14 @@ class AnswerFile:
         return max(candidates, key=lambda name: len(self._signs & candidates[name]))
 
     @cached_property
+    def language(self) -> str:
+        """That of the edition whose text it shares most of. Its metadata may be lost."""
+        editions = self.assignment.signs_by_language
+        return max(
+            editions, key=lambda code: sum(len(self._signs & each) for each in editions[code].values())
+        )
+
+    @cached_property
     def home(self) -> str | None:
         """The stem of the notebook that it is a copy of, or None for a file of the student's own making."""
         own = self.assignment
@@ -62,7 +70,8 @@ class AnswerFile:
             return self._declared
         if self.stem in own.notebooks and self.defined and self.marked <= own.asked_in(self.stem):
             return self.stem
-        likeness = {stem: len(self._signs & found) / (len(found) or 1) for stem, found in own.signs.items()}
+        edition = own.signs_by_language[self.language]
+        likeness = {stem: len(self._signs & found) / (len(found) or 1) for stem, found in edition.items()}
         if likeness[stem := max(likeness, key=likeness.__getitem__)] >= _LEAST_LIKENESS:
             return stem
         homes = Counter(own.homes[name] for name in self.marked or self.defined)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
+from statistics import mode
 
 from nnlm_lab.answers.answer_file import AnswerFile
 from nnlm_lab.answers.code import Definition
@@ -74,6 +75,11 @@ class Answers:
     @property
     def assignment(self) -> str:
         return self.asked.name
+
+    @property
+    def language(self) -> str:
+        """That of most of the notebooks that count."""
+        return mode([copies[0].language for copies in self.copies.values()] or [self.asked.language])
 
     @property
     def files(self) -> dict[str, str]:

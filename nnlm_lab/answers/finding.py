@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nnlm_lab.errors import KitError
+from nnlm_lab.language import _
 from nnlm_lab.notebooks.ipynb import read_limited
 
 MAX_FILES = 200
@@ -41,7 +42,7 @@ def open_file(path: Path, label: str) -> WorkFile:
     try:
         return WorkFile(label, read_limited(path), (path.stat().st_mtime,), path.suffix.lower() == ".py")
     except OSError as error:
-        return WorkFile(label, error=f"{label} cannot be read: {error.strerror}.")
+        return WorkFile(label, error=_("{file} cannot be read: {reason}.", file=label, reason=error.strerror))
 
 
 def work_files(folder: Path, depth: int = MAX_DEPTH, unsaved: str = "") -> list[WorkFile]:
@@ -54,7 +55,11 @@ def work_files(folder: Path, depth: int = MAX_DEPTH, unsaved: str = "") -> list[
     def add(path: Path) -> bytes:
         if len(found) == MAX_FILES:
             raise KitError(
-                f"{folder} holds more than {MAX_FILES} notebooks and .py files. Name a folder in it."
+                _(
+                    "{folder} holds more than {most} notebooks and .py files. Name a folder in it.",
+                    folder=folder,
+                    most=MAX_FILES,
+                )
             )
         found[path] = open_file(path, path.relative_to(folder).as_posix())
         return found[path].content

@@ -9,6 +9,7 @@ from nnlm_lab.answers.combining import Answers, read_files
 from nnlm_lab.answers.finding import WorkFile, open_file, work_files
 from nnlm_lab.assignment import Assignment, kit_assignments
 from nnlm_lab.errors import KitError
+from nnlm_lab.language import _
 from nnlm_lab.notebooks.notices import Notice
 
 
@@ -27,7 +28,7 @@ def read_answers(
         elif inside := work_files(path):
             found |= {file: (path / file.label).parent for file in inside}
         else:
-            raise KitError(f"{path} holds no notebook and no .py file.")
+            raise KitError(_("{path} holds no notebook and no .py file.", path=path))
     answers = read_likeliest(list(found), found.values(), assignment, known)
     if answers.errors and not (answers.copies or answers.loose):
         raise KitError(" ".join(file.error for file in answers.errors))

@@ -120,7 +120,7 @@ def _is_filled(cell: Cell, name: str, asked: Assignment) -> bool:
 
 @lru_cache(maxsize=64)
 def _template(asked: Assignment, name: str) -> set[str]:
-    own = (cell for each in asked.notebooks.values() for cell in each.cells if cell.grade_id == name)
+    own = (cell for cell in asked.cells if cell.grade_id == name)
     now = {line_key(line) for cell in own for line in given_text(cell).split("\n")}
     return now | {line for line, origin in asked.text.items() if origin.endswith(f"/{name}")}
 
@@ -146,8 +146,7 @@ def _given(asked: Assignment) -> set[str]:
     """With the exercises' solutions if these are the masters, as a release may hold those too."""
     solved = (
         line
-        for notebook in asked.notebooks.values()
-        for cell in notebook.cells
+        for cell in asked.cells
         if cell.grade_id.removesuffix(ANSWER_SUFFIX) in asked.homes
         for line in cell.source.split("\n")
     )

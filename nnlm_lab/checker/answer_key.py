@@ -38,7 +38,7 @@ class AnswerKey:
             return None
         for message, value in self.wrong.items():
             if self._matches(value, answer):
-                return Diagnosis(message, as_sentence(message))
+                return Diagnosis(message, as_sentence(_(message)))
         if answer is None:
             return Diagnosis(
                 "missing_return", _("it returns nothing."), _("Write `return` before your answer.")

@@ -4,6 +4,7 @@ import ast
 import builtins
 import io
 import symtable
+import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import redirect_stdout
@@ -79,7 +80,8 @@ def causes_in(judge: str) -> set[str]:
 
 
 def as_sentence(cause: str) -> str:
-    return cause.strip() if cause.strip().endswith(tuple(".!?。！？")) else f"{cause.strip()}."
+    stop = "。" if any(unicodedata.east_asian_width(letter) == "W" for letter in cause) else "."
+    return cause.strip() if cause.strip().endswith(tuple(".!?。！？")) else cause.strip() + stop
 
 
 def odd_values(value: Any) -> Iterator[str]:

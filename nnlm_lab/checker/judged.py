@@ -55,7 +55,7 @@ def _from_judge(first: Trial, trials: list[Trial]) -> Diagnosis | None:
     advice = ""
     if len(alike) == 1 and alike[0].id != first.objection:
         advice = _("One mistake that has this effect: {cause}", cause=_(alike[0].cause))
-    return Diagnosis(first.objection, as_sentence(first.objection), advice)
+    return Diagnosis(first.objection, as_sentence(_(first.objection)), advice)
 
 
 def _cause(trial: Trial, outcome: dict[str, Any] | None) -> str | None:

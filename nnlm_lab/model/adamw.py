@@ -7,6 +7,7 @@ import numpy as np
 
 from nnlm_lab.arrays import Array, Batch, Params
 from nnlm_lab.errors import KitError
+from nnlm_lab.language import _
 from nnlm_lab.model.settings import ModernSettings
 from nnlm_lab.model.training import History
 
@@ -50,7 +51,7 @@ class AdamW:
 
     def __init__(self, params: Params, settings: ModernSettings, batches_per_epoch: int) -> None:
         if settings.momentum >= 1:
-            raise KitError("AdamW needs a momentum below 1.")
+            raise KitError(_("AdamW needs a momentum below 1."))
         self._params, self._settings = params, settings
         self._means = {name: _FadingMean(weights, settings.momentum) for name, weights in params.items()}
         self._squares = {name: _FadingMean(weights, _SQUARES_KEPT) for name, weights in params.items()}

@@ -4,11 +4,14 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
+from nnlm_lab.language import N_, in_each_language
 from nnlm_lab.notebooks.ipynb import Cell, Notebook
 from nnlm_lab.notebooks.manifest import digest
 from nnlm_lab.notebooks.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION, blocks, without_blocks
 
-STUB = re.compile(r"(?:# *)?YOUR (?:ANSWER|CODE) HERE|raise NotImplementedError\(\)")
+CODE_STUB, TEXT_STUB = N_("YOUR CODE HERE"), N_("YOUR ANSWER HERE")
+_STUBS = "|".join(map(re.escape, [*in_each_language(CODE_STUB), *in_each_language(TEXT_STUB)]))
+STUB = re.compile(rf"(?:# *)?(?:{_STUBS})|raise NotImplementedError\(\)")
 _DEFINITION = re.compile(r"^[ \t]{0,8}def +(\w+)", re.M)
 _CHECK = re.compile(r"^check\((\w+)\)", re.M)
 _SHORTEST_SIGN = 12

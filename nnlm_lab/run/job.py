@@ -9,6 +9,7 @@ from typing import Any
 
 from nnlm_lab.checker.custom import names_needed
 from nnlm_lab.checker.observing import observe, observe_error
+from nnlm_lab.language import speaking
 from nnlm_lab.run.guard import working_in
 from nnlm_lab.run.notebook import Found, Work, run_notebooks
 
@@ -16,7 +17,7 @@ IMPORTING = "importing"
 
 
 def run_job(job: dict[str, Any], folder: Path, report: Callable[[str], object]) -> None:
-    """`job` holds a `Work`, the libraries that it `imports`, and the `inputs` of each answer to try.
+    """`job` holds a `Work`, the libraries that it `imports`, the `inputs` of each answer, and a `language`.
 
     Each line of JSON given to `report` is a step that begins, or what was found of an answer, or the end.
     With `find_spots`, which is an exam, the answer is searched for its spot instead.
@@ -55,6 +56,6 @@ def run_job(job: dict[str, Any], folder: Path, report: Callable[[str], object]) 
         for library in job["imports"]:
             with contextlib.suppress(Exception, SystemExit):  # Its cell tries again, and reports why.
                 importlib.import_module(library)
-    with working_in(folder):
+    with speaking(job["language"]), working_in(folder):
         run_notebooks(work, list(job["inputs"]), judge, step)
     report(encode({"done": True}))

@@ -15,7 +15,7 @@ from nnlm_lab.checker.exam import Exam, stored_exam
 from nnlm_lab.checker.judging import judge
 from nnlm_lab.checker.validating import is_observation, valid_spots
 from nnlm_lab.checker.verdict import Verdict
-from nnlm_lab.language import _
+from nnlm_lab.language import _, spoken
 from nnlm_lab.run.limits import STOPS, stopped
 from nnlm_lab.run.notebook import Work
 from nnlm_lab.run.process import FOR_THE_DATA, Report, Worker
@@ -161,7 +161,7 @@ class Runner:
         modules = {module for python in code for module in modules_imported(python)}
         imports = [module for module in sorted(modules) if module.partition(".")[0] not in not_libraries]
         imports += FOR_THE_DATA if any("load_data" in python for python in code) else ()
-        return {"work": vars(work), "inputs": inputs, "imports": imports}
+        return {"work": vars(work), "inputs": inputs, "imports": imports, "language": spoken()}
 
     def _trial(self, exam: Exam, report: Report, work: Work, stops: Mapping[str, str]) -> Trial:
         name, facts = exam.name, report.answers.get(exam.name, {})

@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -12,7 +12,7 @@ from nnlm_lab.assignment import Assignment
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DESCRIPTION, SOLUTIONS_FILE
 from nnlm_lab.language import _
-from nnlm_lab.notebooks.ipynb import Notebook, notebook_bytes, read_notebook
+from nnlm_lab.notebooks.ipynb import Notebook, read_notebook
 from nnlm_lab.notebooks.manifest import MANIFEST, ReleaseManifest
 from nnlm_lab.notebooks.package_copy import PACKAGE, files_under
 
@@ -39,6 +39,15 @@ class Release:
     def record(self) -> ReleaseManifest:
         """It knows the earlier releases, also where the student's folder does not, as on Colab."""
         return ReleaseManifest.parse(self.package.get(Path(MANIFEST).name, b""), self.assignment.name)
+
+    def in_language(self, language: str) -> "Release":
+        if language == self.assignment.language:
+            return self
+        assignment, name = self.assignment.in_language(language), Path(DESCRIPTION).name
+        described = {name: assignment.description().encode()} if name in self.package else {}
+        return replace(
+            self, assignment=assignment, notebooks=assignment.files(), package=self.package | described
+        )
 
 
 def read_release(source: Path) -> Release:
@@ -92,11 +101,7 @@ def own_release(folder: Path) -> Release:
         raise KitError(
             _('This folder keeps no copy of its release. Give the course\'s zip, as in update("course.zip").')
         )
-    notebooks = {
-        f"{stem}.ipynb": notebook_bytes([cell.stored for cell in each.cells], each.metadata)
-        for stem, each in assignment.notebooks.items()
-    }
-    return Release(assignment, notebooks, {}, {}, {})
+    return Release(assignment, assignment.files(), {}, {}, {})
 
 
 def _from_folder(source: Path) -> dict[PurePosixPath, bytes]:

@@ -10,7 +10,7 @@ from typing import Any
 from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import SOLUTIONS_FILE, write_atomically
-from nnlm_lab.language import _
+from nnlm_lab.language import _, spoken
 
 _BORROWED_FILE = "borrowed.json"
 
@@ -22,8 +22,9 @@ def stored_solutions(folder: Path = Path()) -> dict[str, Any]:
         if path.is_file():
             try:
                 stored = json.loads(path.read_bytes())
+                stored |= stored.get("editions", {}).get(spoken(), {})
                 return {key: dict(stored[key]) for key in ("functions", "written", "sources")}
-            except (ValueError, LookupError, TypeError) as error:
+            except (ValueError, LookupError, TypeError, AttributeError) as error:
                 raise KitError(
                     _("{file} is damaged. Get it again, or delete it.", file=path.resolve())
                 ) from error

@@ -7,14 +7,15 @@ from typing import Any
 
 from nnlm_lab.checker.inspecting import outside_names, source_of
 from nnlm_lab.checker.verdict import Verdict
-from nnlm_lab.language import _
+from nnlm_lab.language import _, in_each_language
+from nnlm_lab.notebooks.signs import CODE_STUB
 from nnlm_lab.run.verdicts import is_stopped
 from nnlm_lab.student.kernel import run_but_not_saved
 from nnlm_lab.student.pieces import verdict_on
 from nnlm_lab.student.saved_work import SavedWork
 from nnlm_lab.syntax import statements
 
-_STUB = "# YOUR CODE HERE\n    raise NotImplementedError()"
+_STUBS = tuple(f"# {words}\n    raise NotImplementedError()" for words in in_each_language(CODE_STUB))
 
 
 def unsaved_source(work: SavedWork, names: dict[str, Any]) -> list[str]:
@@ -27,7 +28,7 @@ def unsaved_source(work: SavedWork, names: dict[str, Any]) -> list[str]:
         helpers = [value for other, value in outside_names(names[name]).items() if other not in asked]
         sources = (source_of(each) for each in [names[name], *helpers] if _is_written_in(names, each))
         # A blank that was run, and has been filled in and saved since, is not work.
-        if any(set(_functions(text)) - saved and not text.rstrip().endswith(_STUB) for text in sources):
+        if any(set(_functions(text)) - saved and not text.rstrip().endswith(_STUBS) for text in sources):
             unsaved.append(name)
     for file in files:
         unsaved += [

@@ -14,7 +14,7 @@ from nnlm_lab.checker.inspecting import callers_names
 from nnlm_lab.display import show
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DATA_FILE, DESCRIPTION, LEARNERS_FOLDER, write_atomically
-from nnlm_lab.language import _
+from nnlm_lab.language import _, require_language
 from nnlm_lab.notebooks import colab
 from nnlm_lab.notebooks.ipynb import Cell, Notebook, notebook_bytes, read_notebook
 from nnlm_lab.notebooks.manifest import (
@@ -37,12 +37,17 @@ from nnlm_lab.student.unsaved import unsaved_source
 _AROUND_PACKAGE = Path(__file__).parents[2]
 
 
-def update(release: Path | str | None = None, folder: Path | str = ".") -> None:
+def update(
+    release: Path | str | None = None, folder: Path | str = ".", *, language: str | None = None
+) -> None:
     """Take in a new release (its zip or folder), keeping your answers and your own cells.
 
     It also restores cells and notebooks that were deleted or wiped. With no `release` it does just that,
-    from the release that you have. The old notebooks go to `backups`.
+    from the release that you have. The old notebooks go to `backups`. The folder keeps its language,
+    unless you name another `language`, such as "zh" or "en".
     """
+    if language is not None:
+        require_language(language)
     folder = Path(folder).expanduser().resolve()
     new = own_release(_home(folder)) if release is None else read_release(Path(release).expanduser())
     work = _work_to_update(folder, new)
@@ -57,6 +62,7 @@ def update(release: Path | str | None = None, folder: Path | str = ".") -> None:
         )
     home = _home(work.folder)
     record, had = ReleaseManifest.read(home), _assignment_in(home)
+    new = new.in_language(language or (had or new.assignment).language)
     notebooks, notes = _notebook_changes(work, new, record, had)
     changes = notebooks | _data_changes(work.folder, new, record)
     for name, content in new.solutions.items():
@@ -70,9 +76,10 @@ def update(release: Path | str | None = None, folder: Path | str = ".") -> None:
     if DATA_FILE in new.data:
         replace(record, data=digest(new.data[DATA_FILE])).write(home)
     renewed = bool(new.package) and replace_package(work.folder, new.package)
-    if release is not None and had and Path(DESCRIPTION).name not in new.package:
+    if had and (release or language) and Path(DESCRIPTION).name not in new.package:
         # Or update() would undo these corrections.
-        now = replace(had, notebooks=had.notebooks | new.read_notebooks, earlier_text=had.text)
+        now = had.in_language(new.assignment.language)
+        now = replace(now, notebooks=now.notebooks | new.read_notebooks, earlier_text=had.text)
         write_atomically(home / DESCRIPTION, now.description())
 
     names = ", ".join([*changes, PACKAGE] if renewed else changes)
@@ -169,7 +176,7 @@ def _notebook_changes(
         merged = merge(base, mine.cells, new.cells)
         kernel = {key: mine.metadata[key] for key in ["kernelspec"] if key in mine.metadata}
         after = notebook_bytes(merged.cells, new.metadata | kernel | {STAMP: stamp(newest)})
-        if newest in own[:-1]:
+        if newest in own[:-1] and (had or release.assignment).language == release.assignment.language:
             notes.append(
                 _(
                     "{name} went back to an older release. If you meant the newest, update with that.",

@@ -7,7 +7,6 @@ import zipfile
 import pytest
 
 from lms_samples import STEMS, collect, collect_student, notebook, write_tree, zipped
-from nnlm_course.course.readme import README
 from nnlm_course.lms.identity import Identity
 from nnlm_lab.files import kit_path
 

@@ -11,7 +11,7 @@ from babel.messages.extract import extract_from_file
 
 from nnlm_course.translation import catalogues
 from nnlm_course.translation.passages import in_markdown
-from nnlm_course.translation.sources import notebook_passages
+from nnlm_course.translation.sources import master_passages
 from nnlm_lab.files import write_atomically
 from nnlm_lab.notebooks.ipynb import read_notebook
 
@@ -24,7 +24,7 @@ def stale_catalogues(root: Path, only: Collection[Path] = ()) -> Iterator[tuple[
             yield path, partial(catalogues.update, path, passages)
         if path.parent.parent == root / "translations":  # Only these go to students. They hold no answers.
             target = root / "nnlm_lab" / "locale" / path.parent.name / f"{path.stem}.mo"
-            content = catalogues.compiled(path)
+            content = catalogues.compiled(path.read_bytes() if path.exists() else b"")
             if not target.exists() or target.read_bytes() != content:
                 yield target, partial(write_atomically, target, content)
 
@@ -49,7 +49,7 @@ def _catalogues(root: Path, only: Collection[Path]) -> dict[Path, Callable[[], d
 
 
 def _notebook(master: Path) -> dict[str, str]:
-    return notebook_passages(read_notebook(master.read_bytes(), master.name))
+    return master_passages(read_notebook(master.read_bytes(), master.name))
 
 
 def _messages(root: Path) -> dict[str, str]:

@@ -12,6 +12,7 @@ from nnlm_course.commands.options import Commands, add_command
 from nnlm_course.course.working_folders import working_folders
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
+from nnlm_lab.language import _
 
 _NBGRADER_CONFIG = "nbgrader_config.py"
 # nbgrader's menu and panels are for instructors.
@@ -58,7 +59,9 @@ def open_lab(folder: Path, notebook: str = "", *, formgrader: bool = False) -> N
     from ipykernel.kernelspec import write_kernel_spec
     from jupyterlab.labapp import LabApp
 
-    print("Opening JupyterLab. If no browser appears, use the link below. Stop it with Ctrl+C.", flush=True)
+    print(
+        _("Opening JupyterLab. If no browser appears, use the link below. Stop it with Ctrl+C."), flush=True
+    )
     with tempfile.TemporaryDirectory(prefix="nnlm-") as settings:
         # This comes before any "python3" kernel that the user has installed for another environment.
         write_kernel_spec(Path(settings, "kernels", "python3"))

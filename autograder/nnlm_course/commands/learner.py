@@ -3,11 +3,13 @@
 import argparse
 import json
 import sys
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from nnlm_course.commands.options import ASSIGNMENTS, Commands, add_command, add_json
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DATA_FILE, LEARNERS_FOLDER, kit_path
+from nnlm_lab.language import ENGLISH, _, languages, require_language, speaking, spoken
 
 
 def register(commands: Commands) -> None:
@@ -18,6 +20,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("--assignment", choices=ASSIGNMENTS, help=which)
     parser.add_argument("--no-lab", action="store_true", help="make the folder, but do not open JupyterLab")
     parser.add_argument("--solutions", action="store_true", help="open a copy of the solved notebooks")
+    parser.add_argument(
+        "--language", help=f"{', '.join(languages())} (default: that of your folder, or else en)"
+    )
 
     parser = add_command(commands, "check", check)
     parser.add_argument("path", metavar="PATH", type=Path, help="a notebook, a folder of them or a .py file")
@@ -31,49 +36,70 @@ def register(commands: Commands) -> None:
 
 def start(args: argparse.Namespace) -> None:
     """make your course folder, or go back to it, and open JupyterLab"""
+    from nnlm_course.course.working_folders import folder_language
     from nnlm_course.course.workspace import kit_notebooks, starting_place
+    from nnlm_lab import update
 
+    if args.language is not None:
+        require_language(args.language)
     if args.folder and args.folder.exists() and not args.folder.is_dir():
-        raise KitError(f"{args.folder} is a file. Name a folder to work in.")
+        with speaking(args.language or ENGLISH):
+            raise KitError(_("{path} is a file. Name a folder to work in.", path=args.folder))
     top, assignment, foreign = starting_place(args.folder, args.assignment)
-    if foreign and not args.solutions:
-        folder, notebooks = foreign, sorted(path.name for path in foreign.glob("*.ipynb"))
-        print(f"Your work is kept in {folder}")
-    else:
-        assignment = assignment or ASSIGNMENTS[0]
-        folder = _fill(top, assignment, args.solutions)
-        notebooks = list(kit_notebooks(assignment))
-    if not args.no_lab:
-        from nnlm_course.commands.jupyterlab import open_lab
+    assignment, foreign = assignment or ASSIGNMENTS[0], None if args.solutions else foreign
+    folder = foreign or (top / "solutions" if args.solutions else top) / assignment
+    # A learner's next assignment is in the language of the others.
+    known = filter(None, map(folder_language, [folder, *(top / name for name in (assignment, *ASSIGNMENTS))]))
+    with speaking(args.language or next(known, ENGLISH)):
+        if foreign:
+            if spoken() != (folder_language(folder) or ENGLISH) and args.language:
+                update(None, folder, language=args.language)
+            print(_("Your work is kept in {folder}", folder=folder))
+        else:
+            _fill(folder, top, assignment, args.solutions)
+        if not args.no_lab:
+            from nnlm_course.commands.jupyterlab import open_lab
 
-        open_lab(folder, next((name for name in notebooks if (folder / name).exists()), ""))
+            notebooks = (
+                sorted(path.name for path in folder.glob("*.ipynb")) if foreign else kit_notebooks(assignment)
+            )
+            open_lab(folder, next((name for name in notebooks if (folder / name).exists()), ""))
 
 
-def _fill(top: Path, assignment: str, solved: bool) -> Path:
-    """Make the assignment's folder in `top`, or add what it lacks."""
+def _fill(folder: Path, top: Path, assignment: str, solved: bool) -> None:
+    """Make the assignment's folder, or add what it lacks."""
     from nnlm_course.course.solutions import write_solutions
-    from nnlm_course.course.workspace import assemble, kit_assignment, kit_notebooks
+    from nnlm_course.course.workspace import assemble, change_language, kit_assignment, kit_notebooks
 
-    folder = top / "solutions" / assignment if solved else top / assignment
-    notebooks = kit_notebooks(assignment)
-    masters = kit_notebooks(assignment, solved=True) if solved else None
+    language = spoken()
+    change_language(folder, assignment, language, solved)
+    notebooks = kit_notebooks(assignment, language=language)
+    masters = kit_notebooks(assignment, solved=True, language=language) if solved else None
     # A learner who put one assignment on other data gets that data in the next, too.
     begun = [data for name in ASSIGNMENTS if ((data := top / name / "data") / DATA_FILE).exists()]
     uses_ngrams = any(b"load_data" in text for text in notebooks.values())
     follows = begun and uses_ngrams and not solved and not (folder / "data").exists()
-    is_new = not folder.exists()
-    added = assemble(folder, kit_assignment(assignment), notebooks, begun[0] if follows else None, masters)
+    is_new, asked = not folder.exists(), kit_assignment(assignment).in_language(language)
+    added = assemble(folder, asked, notebooks, begun[0] if follows else None, masters)
     if is_new:  # A folder that is there already may be an instructor's release.
         write_solutions(folder, kit_path("solutions") / assignment)
     if len(added) == len(notebooks):
-        print(f"Your notebooks are in {folder.resolve()}")
+        print(_("Your notebooks are in {folder}", folder=folder.resolve()))
     else:
-        print(f"Your work is kept in {folder.resolve()}" + (f"\nAdded {', '.join(added)}." if added else ""))
-    return folder
+        print(_("Your work is kept in {folder}", folder=folder.resolve()))
+        if added:
+            print(_("Added {names}.", names=", ".join(added)))
+    if solved and language != ENGLISH:
+        print(_("The solved notebooks have no outputs yet. To see them, use Run > Run All Cells."))
 
 
 def check(args: argparse.Namespace) -> int:
     """check the answers in a notebook, a folder or a .py file"""
+    with _speaking_as(args.path):
+        return _check(args)
+
+
+def _check(args: argparse.Namespace) -> int:
     from nnlm_course.term.check import read_submission, visible_verdicts
     from nnlm_lab.answers.quiz import quiz_verdict
     from nnlm_lab.files import data_folder
@@ -86,7 +112,7 @@ def check(args: argparse.Namespace) -> int:
     ]
     names = answers.exercises or ungraded
     if not names:
-        raise KitError(f"{args.path} holds none of the course's exercises.")
+        raise KitError(_("{path} holds none of the course's exercises.", path=args.path))
     verdicts = visible_verdicts(answers, names, first)
     quiz = {
         name: quiz_verdict(name, answers.quiz.get(name), data_folder(first.parent))
@@ -107,12 +133,11 @@ def check(args: argparse.Namespace) -> int:
     else:
         shown = [*verdicts.values(), *(verdict for verdict in quiz.values() if verdict.status == "failed")]
         print(*(verdict.message for verdict in shown), sep="\n")
-        print(*(f"Note: {repair}\n" for repair in answers.repairs), sep="")
+        print(*(_("Note: {remark}", remark=repair) + "\n" for repair in answers.repairs), sep="")
         right = sum(verdict.status == "passed" for verdict in quiz.values())
-        print(
-            f"{passed} of {len(verdicts)} exercises pass."
-            + (f" Quiz: {right} of {len(quiz)} right." if quiz else "")
-        )
+        counts = [_("{passed} of {total} exercises pass.", passed=passed, total=len(verdicts))]
+        counts += [_("Quiz: {right} of {total} right.", right=right, total=len(quiz))] if quiz else []
+        print(*counts)
     for reason in answers.unreadable:
         print(f"nnlm: {reason}", file=sys.stderr)
     return int(passed < len(verdicts))
@@ -124,8 +149,21 @@ def update(args: argparse.Namespace) -> None:
     from nnlm_lab import update
     from nnlm_lab.student.read_release import read_release
 
-    name = read_release(args.release.expanduser()).assignment.name if args.release else None
+    with _speaking_as(args.folder or Path()):
+        name = read_release(args.release.expanduser()).assignment.name if args.release else None
     for folder in (folders := folders_to_update(args.folder, name)):
         if len(folders) > 1:
             print(f"{folder}:")
-        update(args.release, folder)
+        with _speaking_as(folder):
+            update(args.release, folder)
+
+
+def _speaking_as(path: Path) -> AbstractContextManager[None]:
+    """In the language of the learner's folder that holds `path`, or that it holds."""
+    from nnlm_course.course.working_folders import working_folders
+    from nnlm_lab.assignment import Assignment
+
+    with suppress(KitError):  # The command reports a damaged description, or mends it.
+        for described in filter(None, map(Assignment.described_in, working_folders(path))):
+            return described.speaking()
+    return speaking(ENGLISH)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from nnlm_course.commands.options import ASSIGNMENTS, Commands, add_command, add_json, number
 from nnlm_course.course.folder import Course, find_course
+from nnlm_lab.language import ENGLISH, languages
 
 MAX_JOBS = 256
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -25,6 +26,9 @@ def register(commands: Commands) -> None:
         parser.add_argument("assignment", metavar="A", help=" or ".join(ASSIGNMENTS))
     releasing.add_argument("--out", type=Path, metavar="ZIP", help="(default: A.zip in the course folder)")
     releasing.add_argument("--solutions", action="store_true", help="add the answers, for after the deadline")
+    releasing.add_argument(
+        "--language", default=ENGLISH, help=f"of all that students read: {', '.join(languages())}"
+    )
     grading.add_argument(
         "source",
         type=Path,
@@ -99,7 +103,7 @@ def release(args: argparse.Namespace) -> None:
     items = course.items(args.assignment)
     from nnlm_course.term.release import release, what_is_supplied
 
-    out = release(course, args.assignment, args.out, solutions=args.solutions)
+    out = release(course, args.assignment, args.out, solutions=args.solutions, language=args.language)
     print(f"Released {args.assignment}: {len(items)} items, {sum(item.points for item in items):g} points.")
     if args.solutions:
         print("  It holds the answers. Students take them in with update().")

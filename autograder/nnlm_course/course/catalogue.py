@@ -4,6 +4,7 @@ import functools
 from dataclasses import replace
 from pathlib import Path
 
+from nnlm_course.course.editions import with_editions
 from nnlm_course.course.giving import taken_by
 from nnlm_course.course.masters import as_written, file_stamps, read_assignment
 from nnlm_course.exercises.of_assignment import Catalogue
@@ -26,7 +27,8 @@ def with_exercises(masters: Path) -> Assignment:
         if not catalogue.is_in_masters(name):
             waiting += [each for each in calls if each not in (*waiting, *assignment.homes)]
     elsewhere = {name: stem for name, stem in catalogue.notebooks.items() if name not in assignment.homes}
-    return replace(assignment, exercises=catalogue.for_students, given=sources, elsewhere=elsewhere)
+    assignment = replace(assignment, exercises=catalogue.for_students, given=sources, elsewhere=elsewhere)
+    return with_editions(assignment, masters.parents[1])
 
 
 @functools.lru_cache(maxsize=4)

@@ -9,6 +9,7 @@ _TITLE = b"# nnlm: git sees only masters, data and settings. To show it more, ad
 _SEEN = (
     *(".gitignore", "nbgrader_config.py", SETTINGS_FILE),
     *("solutions/", "solutions/*/", "solutions/*/*.ipynb"),
+    *("translations/", "translations/*/", "translations/*/*.po"),
     *("data/", *(f"data/{name}" for name in DATA_FILES)),
 )
 

@@ -7,18 +7,27 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from nnlm_course.course.editions import TRANSLATIONS, translated_kit, with_editions
 from nnlm_course.course.giving import given_names, with_given
 from nnlm_course.course.headings import with_true_points
 from nnlm_course.course.settings import SETTINGS_FILE, read_settings
 from nnlm_course.exercises.catalogue import EXERCISES
-from nnlm_lab.assignment import Assignment, assignments_in, kit_assignments
+from nnlm_lab.assignment import Assignment, assignments_in
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
 
 
 def read_assignment(masters: Path) -> Assignment:
     """`masters` is solutions/<assignment>. What is given away is not asked for. No code is run."""
-    return _read(masters, file_stamps(masters, *_released(masters).glob("*.ipynb"), _given_text(masters)))
+    return _read(
+        masters,
+        file_stamps(
+            masters,
+            *_released(masters).glob("*.ipynb"),
+            _given_text(masters),
+            *masters.parents[1].glob(f"{TRANSLATIONS}/*/*.po"),
+        ),
+    )
 
 
 def uses_the_kit(assignment: Assignment) -> bool:
@@ -55,7 +64,10 @@ def as_written(masters: Path, stamps: object) -> tuple[Assignment, list[Assignme
 @functools.lru_cache(maxsize=4)  # Grading asks again for each student.
 def _read(masters: Path, stamps: object) -> Assignment:
     written, others, given = as_written(masters, file_stamps(masters))
-    known = {each.name: each for each in (*kit_assignments(), *others)}
+    course = masters.parents[1]
+    known = {
+        each.name: each for each in (*translated_kit(), *(with_editions(each, course) for each in others))
+    }
     earlier = dict(known.get(written.name, written).text)  # The kit's own, which `nnlm start` gives out.
     # Without these, a marker only sees an old wording as added text. So a damaged one stops nothing.
     with suppress(KitError):
@@ -63,7 +75,9 @@ def _read(masters: Path, stamps: object) -> Assignment:
     with suppress(OSError, ValueError, TypeError):
         earlier |= json.loads(_given_text(masters).read_bytes())
     shaped = {stem: with_given(with_true_points(n, given), given) for stem, n in written.notebooks.items()}
-    return replace(written, notebooks=shaped, earlier_text=earlier).among(known.values())
+    return with_editions(replace(written, notebooks=shaped, earlier_text=earlier), course).among(
+        known.values()
+    )
 
 
 def _released(masters: Path) -> Path:

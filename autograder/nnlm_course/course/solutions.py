@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from nnlm_course.course.catalogue import read_catalogue
+from nnlm_course.course.editions import with_editions
 from nnlm_course.exercises import reference_source
 from nnlm_course.exercises.catalogue import EXERCISES
 from nnlm_lab.assignment import ANSWER_SUFFIX, Assignment
@@ -18,6 +19,15 @@ def write_solutions(folder: Path, masters: Path) -> None:
     `functions` and `written` are the masters' cells, to read. `sources` define each function alone, to run.
     """
     assignment, catalogue = Assignment.read(masters), read_catalogue(masters)
+    stored = _to_read(assignment)
+    sources = {name: reference_source(name) for name in stored["functions"] if name in EXERCISES}
+    translated = with_editions(assignment, masters.parents[1])
+    editions = {language: _to_read(translated.in_language(language)) for language in translated.editions}
+    more = {"sources": sources | catalogue.sources, "editions": editions}
+    write_atomically(folder / SOLUTIONS_FILE, json.dumps(stored | more, indent=1))
+
+
+def _to_read(assignment: Assignment) -> dict[str, dict[str, str]]:
     functions, written = {}, {}
     for stem, notebook in assignment.notebooks.items():
         for cell in (cell for cell in notebook.cells if cell.is_solution):
@@ -26,9 +36,7 @@ def write_solutions(folder: Path, masters: Path) -> None:
                 functions[name] = text
             elif cell.grade_id in assignment.names("written"):
                 written[cell.grade_id] = f"```python\n{text}\n```" if cell.kind == "code" else text
-    sources = {name: reference_source(name) for name in functions if name in EXERCISES} | catalogue.sources
-    stored = {"functions": functions, "written": written, "sources": sources}
-    write_atomically(folder / SOLUTIONS_FILE, json.dumps(stored, indent=1))
+    return {"functions": functions, "written": written}
 
 
 def solution_text(cell: Cell) -> str:

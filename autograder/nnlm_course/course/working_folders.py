@@ -1,9 +1,12 @@
 """Finding the course folder, or the learner's assignment folders, that a command is run in."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 
 from nnlm_course.course.folder import course_around
-from nnlm_lab.files import LEARNERS_FOLDER
+from nnlm_lab.files import DESCRIPTION, LEARNERS_FOLDER
+from nnlm_lab.language import ENGLISH
 from nnlm_lab.notebooks.manifest import MANIFEST
 
 _MADE_BY_A_COURSE = {"assignments", "solutions", "submitted", "autograded"}
@@ -21,6 +24,13 @@ def working_folders(here: Path) -> list[Path]:
     if course and (here == course.root or not _tried_out_in(course.root, assignments)):
         return [course.root]
     return assignments
+
+
+def folder_language(folder: Path) -> str | None:
+    """None unless it is a learner's assignment folder or a release."""
+    with suppress(OSError, ValueError, AttributeError):
+        return str(json.loads((folder / DESCRIPTION).read_bytes()).get("language", ENGLISH))
+    return None
 
 
 def _tried_out_in(course: Path, assignments: list[Path]) -> bool:

@@ -1,19 +1,34 @@
 """Putting notebooks, `nnlm_lab` and data together into a working folder."""
 
+import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import nnlm_lab
 from nnlm_course.course.catalogue import read_catalogue
-from nnlm_course.course.working_folders import working_folders
+from nnlm_course.course.editions import translated_kit, with_editions
+from nnlm_course.course.headings import with_source
+from nnlm_course.course.solutions import write_solutions
+from nnlm_course.course.working_folders import folder_language, working_folders
 from nnlm_lab.answers.combining import read_files
 from nnlm_lab.answers.finding import work_files
 from nnlm_lab.assignment import Assignment, kit_assignments
-from nnlm_lab.files import DATA_FILE, DESCRIPTION, LEARNERS_FOLDER, MODEL_FILE, kit_path, write_atomically
-from nnlm_lab.notebooks.ipynb import read_notebook
+from nnlm_lab.files import (
+    DATA_FILE,
+    DESCRIPTION,
+    LEARNERS_FOLDER,
+    MODEL_FILE,
+    SOLUTIONS_FILE,
+    kit_path,
+    write_atomically,
+)
+from nnlm_lab.language import ENGLISH
+from nnlm_lab.notebooks.ipynb import Cell, read_notebook
 from nnlm_lab.notebooks.manifest import ReleaseManifest, digest
+from nnlm_lab.notebooks.markers import HIDDEN_TESTS, without_blocks
 from nnlm_lab.notebooks.package_copy import PACKAGE, files_under, replace_package
+from nnlm_lab.student.update import update
 
 SPEECHES = "speeches.txt"
 SPEECH_FILES = (SPEECHES, "gpt.npz", "three_words.npz")  # A running text, and the models trained on it.
@@ -27,14 +42,30 @@ def data_files(folder: Path) -> dict[str, bytes]:
 
 def kit_assignment(name: str) -> Assignment:
     """As it is released, with the exams of the exercises that its masters declare."""
-    released = next(each for each in kit_assignments() if each.name == name)
-    return replace(released, exercises=read_catalogue(kit_path("solutions") / name).for_students)
+    released = next(each for each in translated_kit() if each.name == name)
+    return with_editions(
+        replace(released, exercises=read_catalogue(kit_path("solutions") / name).for_students)
+    )
 
 
-def kit_notebooks(assignment: str, *, solved: bool = False) -> dict[str, bytes]:
-    """The kit's own notebooks, by file name."""
+def kit_notebooks(assignment: str, *, solved: bool = False, language: str = ENGLISH) -> dict[str, bytes]:
+    """The kit's own notebooks, by file name. Only in English have the solved ones been run."""
     folder = kit_path("solutions" if solved else "assignments") / assignment
-    return {path.name: path.read_bytes() for path in sorted(folder.glob("*.ipynb"))}
+    if language == ENGLISH:
+        return {path.name: path.read_bytes() for path in sorted(folder.glob("*.ipynb"))}
+    english = Assignment.read(folder)
+    notebooks = {
+        stem: replace(each, cells=list(map(_not_run, each.cells))) for stem, each in english.notebooks.items()
+    }
+    return with_editions(replace(english, notebooks=notebooks)).in_language(language).files()
+
+
+def _not_run(cell: Cell) -> Cell:
+    """Without its outputs and its hidden block, which are English."""
+    if cell.kind != "code":
+        return cell
+    cell = replace(cell, stored=cell.stored | {"outputs": [], "execution_count": None})
+    return with_source(cell, without_blocks(cell.source, HIDDEN_TESTS).rstrip())
 
 
 def starting_place(folder: Path | None, assignment: str | None) -> tuple[Path, str | None, Path | None]:
@@ -69,6 +100,30 @@ def folders_to_update(folder: Path | None, assignment: str | None) -> list[Path]
         ]
         found = found[:1]
     return found or [folder or Path()]
+
+
+def change_language(folder: Path, name: str, language: str, solved: bool) -> None:
+    """Update a learner's folder to another edition, if it is in one. Answers are kept."""
+    before = folder_language(folder) or ENGLISH
+    if before == language or not (folder / PACKAGE).is_dir():
+        return
+    untouched = [
+        file
+        for file, content in (kit_notebooks(name, solved=True, language=before) if solved else {}).items()
+        if (folder / file).is_file()
+        and _sources((folder / file).read_bytes(), file) == _sources(content, file)
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        assemble(Path(scratch), kit_assignment(name), kit_notebooks(name))
+        if (folder / SOLUTIONS_FILE).exists():
+            write_solutions(Path(scratch), kit_path("solutions") / name)
+        update(scratch, folder, language=language)
+    for file in untouched:  # An update would keep their model answers, as if the learner had written them.
+        write_atomically(folder / file, kit_notebooks(name, solved=True, language=language)[file])
+
+
+def _sources(content: bytes, label: str) -> list[str]:
+    return [cell.source for cell in read_notebook(content, label).cells]
 
 
 def assemble(

@@ -11,10 +11,11 @@ from typing import Any
 from nnlm_course.exercises.declaration import Exercise, Function, mistake
 from nnlm_course.exercises.inputs import Call, Draw
 from nnlm_course.exercises.master_code import MasterCell
+from nnlm_course.translation.sources import RETURNS
 from nnlm_lab.assignment import ANSWER_SUFFIX, QUIZ_PREFIX
 from nnlm_lab.checker.custom import as_sentence, names_bound, names_needed
 from nnlm_lab.checker.inspecting import count_work
-from nnlm_lab.language import _
+from nnlm_lab.language import N_
 from nnlm_lab.notebooks.markers import SOLUTION, without_blocks
 from nnlm_lab.notebooks.signs import given_text
 from nnlm_lab.syntax import as_python, bound_by, called_name, running, statements
@@ -103,7 +104,7 @@ def declare(reference: Function, answer: MasterCell, test: MasterCell, names: di
         raise test.fault('`hints` must be a list of sentences, such as ["Look at the sign."].')
     if not isinstance(mistakes, dict) or not all(map(_is_text, mistakes)):
         raise test.fault("`mistakes` must be a dict from each message to a wrong answer.")
-    hints = hints or [_("Work out a very small case by hand, one step at a time.")]
+    hints = hints or [N_("Work out a very small case by hand, one step at a time.")]
     if "run" not in own and inspect.isfunction(reference) and not inspect.signature(reference).parameters:
         if unused := sorted(own.keys() & {"cases", "judge"}):
             raise test.fault(f"{name} has no arguments, so it is a question, which has no `{unused[0]}`.")
@@ -128,11 +129,11 @@ def declare(reference: Function, answer: MasterCell, test: MasterCell, names: di
         return calls
 
     docs = "\n".join(each.__doc__ or "" for each in (own.get("run"), reference) if each)
-    returns = re.search(r"^\s*returns:\s*(\S.*)", docs, re.M | re.I)
+    returns = RETURNS.search(docs)
     members = returns and re.search(r"\((`\w+`(?:, `\w+`)+)\)", returns[1])  # As in (`dq`, `dk`, `dv`).
     exercise = Exercise(
         reference,
-        returns[1].rstrip(". ") if returns else "what the exercise describes",
+        returns[1].rstrip(". ") if returns else N_("what the exercise describes"),
         cases,
         hints,
         [mistake(text, as_sentence(text), "", *each) for text, each in forms.items()],

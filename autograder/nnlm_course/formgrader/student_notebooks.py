@@ -3,18 +3,21 @@
 import logging
 import re
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import nbformat
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.utils import compute_checksum
 from traitlets.config import Config
 
 from nnlm_course.course.masters import read_assignment
 from nnlm_course.exercises.master_code import cells_of
 from nnlm_lab.errors import KitError
-from nnlm_lab.notebooks.ipynb import Cell, notebook_bytes
+from nnlm_lab.notebooks.ipynb import Cell, Notebook, notebook_bytes
 from nnlm_lab.notebooks.markers import HIDDEN_TESTS, SOLUTION, marker_counts
 from nnlm_lab.notebooks.signs import given_text
 
@@ -55,6 +58,18 @@ def student_notebooks(masters: Path) -> dict[str, str]:
             place = next(places, masters)
             raise KitError(f"nbgrader cannot release {place}: {problem.reason or error}") from error
         return {path.name: path.read_text(encoding="utf-8") for path in sorted(release.glob("*.ipynb"))}
+
+
+def with_checksums(notebook: Notebook) -> Notebook:
+    """nbgrader tells by these whether a student has changed a cell, so they must follow a translation."""
+    cells = []
+    for cell in notebook.cells:
+        if "checksum" in cell.tags:
+            checksum = compute_checksum(nbformat.from_dict(cell.stored | {"source": cell.source}))
+            metadata = cell.metadata | {"nbgrader": cell.tags | {"checksum": checksum}}
+            cell = replace(cell, metadata=metadata, stored=cell.stored | {"metadata": metadata})
+        cells.append(cell)
+    return replace(notebook, cells=cells)
 
 
 def _for_students(cell: Cell) -> dict[str, Any]:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from nnlm_course.confinement import Confinement
 from nnlm_course.course.catalogue import read_catalogue, with_exercises
+from nnlm_course.course.editions import titles
 from nnlm_course.course.folder import read_masters
 from nnlm_course.course.masters import read_assignment
 from nnlm_course.grading.attempts import File, Work
@@ -25,7 +26,7 @@ from nnlm_lab.assignment import GIVEN_PREFIX, Assignment, Item
 from nnlm_lab.checker.exam import Exam
 from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.errors import KitError
-from nnlm_lab.language import N_, _
+from nnlm_lab.language import ENGLISH, N_, _, speaking
 from nnlm_lab.quiz import QUESTIONS, judge_answer
 from nnlm_lab.quiz.experiment_log import load_record
 from nnlm_lab.run.limits import STOPS
@@ -47,6 +48,7 @@ class Scheme:
     digest: str  # It changes whenever a verdict might. Points, text and partial credit change none.
     sources: dict[str, str]  # Of the instructor's own exercises.
     credit: dict[str, float]
+    titles: dict[str, dict[str, str]]  # Of the items, in each other language.
 
     @classmethod
     def read(cls, masters: Path, seed: int, data: Path, hidden: Iterable[Path] = ()) -> Self:
@@ -58,9 +60,12 @@ class Scheme:
         asked = [(item.name, item.notebook, item.kind, item.points > 0) for item in items]
         code = [c.source for each in assignment.notebooks.values() for c in each.cells if c.kind == "code"]
         inputs = [exam.inputs() for exam in exams.values()]
-        rules = digest(kit_digest(), seed, asked, code, inputs, quiz_key, sources)
+        rules = digest(kit_digest(), seed, asked, code, inputs, quiz_key, sources, assignment.sentences)
         hidden, credit = (masters.parent, data, *hidden), read_credit(masters, assignment)
-        return cls(assignment, items, read_masters(masters), exams, data, hidden, rules, sources, credit)
+        named = {code: titles(assignment, code, masters.parents[1]) for code in assignment.editions}
+        return cls(
+            assignment, items, read_masters(masters), exams, data, hidden, rules, sources, credit, named
+        )
 
     @cached_property
     def max_score(self) -> float:
@@ -81,8 +86,30 @@ def gradable_items(masters: Path) -> tuple[Item, ...]:
 
 
 def judge_work(work: Work, read: Callable[[File], bytes], scheme: Scheme, confined: Confinement) -> Judgement:
+    """In English, for the instructor. It is then put into the student's language, with no code run again."""
+    grader = Grader(confined, scheme.sources, scheme.data)
+    with speaking(ENGLISH):
+        english = _judged(work, read, scheme, grader)
+    if english.language == ENGLISH:
+        return english
+    with speaking(english.language, scheme.assignment.sentences[english.language]):
+        translated = _judged(work, read, scheme, grader.replaying())
+    sentences = dict(_pairs(english, translated))
+    return replace(english, sentences=sentences | scheme.titles[english.language])
+
+
+def _pairs(english: Judgement, translated: Judgement) -> Iterator[tuple[str, str]]:
+    for kind in ("reasons", "repairs", "notes"):
+        if len(getattr(english, kind)) == len(getattr(translated, kind)):
+            yield from zip(getattr(english, kind), getattr(translated, kind), strict=True)
+    for name, result in english.items.items():
+        if (one := result.verdict) and (other := translated.items[name].verdict):
+            yield from [(one.cause, other.cause), (one.general, other.general), (one.advice, other.advice)]
+
+
+def _judged(work: Work, read: Callable[[File], bytes], scheme: Scheme, grader: Grader) -> Judgement:
     """What is readable is judged even if the work needs review, for the reviewer to see."""
-    counted, grader = count(work, read, scheme.assignment), Grader(confined, scheme.sources, scheme.data)
+    counted = count(work, read, scheme.assignment)
     answers = grader.best_copies(counted.answers)
     verdicts, written = grader.verdicts(answers, scheme.exams), to_read(answers, counted.documents)
     items = {}
@@ -120,6 +147,7 @@ def judge_work(work: Work, read: Callable[[File], bytes], scheme: Scheme, confin
         notes=(*counted.notes, *map(str, answers.copy_notices)),
         missing=tuple(answers.missing),
         ticked_but_failed=tuple(name for name in failed if name in ticked),
+        language=answers.language,
         retry=bool(not_judged),
     )
 

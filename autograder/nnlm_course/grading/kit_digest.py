@@ -16,4 +16,4 @@ def kit_digest() -> str:
     folders = [Path(nnlm_lab.__path__[0]), Path(nnlm_ref.__path__[0])]
     folders += [course / name for name in ("exercises", "runner", "course", "lms", "grading")]
     files = [path for folder in folders for path in sorted(folder.rglob("*"))]
-    return digest([sha256(path) for path in files if path.suffix in (".py", ".json")])
+    return digest([sha256(path) for path in files if path.suffix in (".py", ".json", ".mo")])

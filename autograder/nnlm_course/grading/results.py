@@ -1,5 +1,6 @@
 """A score, as `score.py` works it out from the facts. It is never stored."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Literal
 from nnlm_course.lms.identity import Identity
 from nnlm_lab.assignment import Item
 from nnlm_lab.checker.verdict import Verdict
+from nnlm_lab.language import ENGLISH, _, speaking
 
 Status = Literal["graded", "repaired", "needs_review"]
 
@@ -45,8 +47,9 @@ class ItemResult:
         """Why a failed answer has points, unless a hand mark has taken their place."""
         if not self.credit or self.mark.score is not None:
             return ""
-        return (
-            f"Partial credit: an answer with only this mistake keeps {100 * self.credit:.4g}% of the points."
+        return _(
+            "Partial credit: an answer with only this mistake keeps {share}% of the points.",
+            share=f"{100 * self.credit:.4g}",
         )
 
     @property
@@ -73,6 +76,8 @@ class StudentResult:
     reasons: tuple[str, ...] = ()  # Why it needs review. Its items then count for nothing.
     repairs: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    language: str = ENGLISH
+    sentences: dict[str, str] = field(default_factory=dict)
     missing: tuple[str, ...] = ()  # Stems of the notebooks that were not handed in.
     ticked_but_failed: tuple[str, ...] = ()  # Items that failed, though a saved output shows their tick.
     hours_late: float = 0.0  # After the due date, with any extension.
@@ -85,6 +90,10 @@ class StudentResult:
     documents: tuple[str, ...] = ()  # The labels of the files that are not read as work.
     all_files: tuple[Path, ...] = field(default=(), compare=False)  # Of every attempt.
     lms_name: str = ""  # The download's name for the student, if another was entered in Formgrader.
+
+    def speaking(self) -> AbstractContextManager[None]:
+        """For what the student reads. Inside it, `_` also translates the sentences that are stored here."""
+        return speaking(self.language, self.sentences)
 
     @property
     def final(self) -> bool:

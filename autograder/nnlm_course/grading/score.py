@@ -135,6 +135,8 @@ def _marked(facts: Facts, judgement: Judgement, scheme: Scheme) -> StudentResult
         repairs=judgement.repairs,
         notes=judgement.notes,
         missing=judgement.missing,
+        language=judgement.language,
+        sentences=judgement.sentences,
         ticked_but_failed=judgement.ticked_but_failed,
         files={name: facts.folder / file.path for name, file in judgement.files.items()},
         documents=judgement.documents,

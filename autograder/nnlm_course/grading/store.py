@@ -12,6 +12,7 @@ from nnlm_course.grading.unpack import Arrival, unpack
 from nnlm_course.lms.archives import list_path
 from nnlm_course.lms.identity import Identity, safe_id
 from nnlm_lab.files import write_atomically
+from nnlm_lab.language import ENGLISH
 
 # Files alone do not tell how they came in, so the log has a spare copy. Verdicts can be made again.
 _LOGS, _VERDICTS = ("log.json", "log-copy.json"), "verdicts.json"
@@ -36,6 +37,8 @@ class Judgement:
     notes: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     ticked_but_failed: tuple[str, ...] = ()
+    language: str = ENGLISH  # Of the student's notebooks.
+    sentences: dict[str, str] = field(default_factory=dict)  # Each sentence above, in that language.
     retry: bool = False  # The cause of its `reasons` is with the grader, and may be gone next time.
 
 

@@ -44,7 +44,8 @@ def main(root: Path) -> None:
     log = Log((replace(new.attempt, number=1),))
     judgement = judge_work(log.work, lambda file: new.contents[file.sha256], scheme, confined)
     result = score(Facts(log, {log.work.key: judgement}), scheme)
-    write_atomically(results, json.dumps(_results(result), indent=1))
+    with result.speaking():
+        write_atomically(results, json.dumps(_results(result), indent=1))
     for one in result.items.values():  # Gradescope shows what is printed to instructors alone.
         if one.verdict and one.verdict.status == "failed":
             print(message(one))
@@ -63,10 +64,10 @@ def _report(status: str, total: float, lines: list[str], tests: list[dict[str, A
 def _results(result: StudentResult) -> dict[str, Any]:
     if result.reasons:
         return _not_graded(
-            [_("NOT GRADED. Fix this and submit again, or ask your instructor."), *result.reasons]
+            [_("NOT GRADED. Fix this and submit again, or ask your instructor."), *map(_, result.reasons)]
         )
     lines = [_("{name} was not handed in.", name=f"{stem}.ipynb") for stem in result.missing]
-    lines += [*result.notes, *result.repairs]
+    lines += map(_, [*result.notes, *result.repairs])
     if by_hand := sum(one.item.points for one in result.items.values() if not one.verdict):
         lines.append(_("The written questions, worth {points}, are marked by hand.", points=points(by_hand)))
     tests = [_test(one) for one in result.items.values() if one.verdict]

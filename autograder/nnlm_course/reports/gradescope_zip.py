@@ -11,9 +11,11 @@ from pathlib import Path
 import nnlm_course
 import nnlm_lab
 import nnlm_ref
+from nnlm_course.course.editions import TRANSLATIONS
 from nnlm_course.course.folder import SEED_FILE, Course
 from nnlm_course.course.settings import SETTINGS_FILE
 from nnlm_course.grading.engine import Scheme
+from nnlm_lab.files import kit_path
 
 ASSIGNMENT_FILE = "assignment"
 _KIT = "nnlm-course-kit"
@@ -52,10 +54,13 @@ def _carried(course: Course) -> Iterator[tuple[str, Path]]:
         for path in folder.rglob("[!.]*"):
             if path.is_file() and "__pycache__" not in path.parts:
                 yield path.relative_to(folder.parent).as_posix(), path
+    for path in kit_path(TRANSLATIONS).rglob("*.po"):
+        yield path.relative_to(kit_path("")).as_posix(), path
     for pattern in (
         SEED_FILE,
         SETTINGS_FILE,
         "solutions/[!.]*/[!.]*.ipynb",
+        f"{TRANSLATIONS}/*/*.po",
         "data/data.mat",
         "data/experiments.json",
     ):

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import jinja2
@@ -16,6 +16,7 @@ from nnlm_course.reports.class_statistics import summarise
 from nnlm_course.reports.feedback_zip import feedback_zip
 from nnlm_course.reports.markdown import markdown
 from nnlm_lab.files import write_atomically
+from nnlm_lab.language import ENGLISH, _, spoken
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,19 @@ def write_pages(results: ClassResults, folder: Path) -> Reports:
             stale.unlink()
     write_atomically(reports.feedback_zip, packed)
     feedback = {student.id: _main_part(page) for student, page in pages}
+    for id, result in results.students.items():
+        if result.language != ENGLISH:  # The report is the instructor's.
+            feedback[id] = _main_part(
+                feedback_page(results.assignment, replace(result, language=ENGLISH, sentences={}))
+            )
     report = _render("report.html", results=results, summary=summarise(results), feedback=feedback)
     write_atomically(reports.report, report)
     return reports
 
 
 def feedback_page(assignment: str, result: StudentResult) -> bytes:
-    return _render("feedback.html", assignment=assignment, result=result)
+    with result.speaking():
+        return _render("feedback.html", assignment=assignment, result=result)
 
 
 def _main_part(page: bytes) -> Markup:
@@ -69,9 +76,11 @@ def _templates() -> jinja2.Environment:
         points=wording.points,
         diagnosis=wording.diagnosis,
         lateness=wording.lateness,
+        handing_in=wording.handing_in,
         with_code=_with_code,
         markdown=markdown,
     )
+    templates.globals.update(_=_, spoken=spoken)
     return templates
 
 

@@ -46,11 +46,39 @@ def late_heading(result: StudentResult) -> str:
 
 def lateness(result: StudentResult) -> str:
     """Such as "2.5 hours late, penalty of 3 already taken off". Empty if there is nothing to say."""
-    hours = points(math.ceil(round(10 * result.hours_late, 6)) / 10)
+    hours = _hours_late(result)
     late = f"{hours} {'hour' if hours == '1' else 'hours'} late" if result.hours_late else "late"
     if result.penalty and not result.reasons:
         return f"{late if result.late else 'in time'}, penalty of {points(result.penalty)} already taken off"
     return late if result.late else ""
+
+
+def handing_in(result: StudentResult) -> list[str]:
+    """What the student reads about the time and any penalty."""
+    said = (
+        [
+            _(
+                "Handed in on {date} at {time}.",
+                date=f"{result.time:%Y-%m-%d}",
+                time=f"{result.time:%H:%M %Z}".strip(),
+            )
+        ]
+        if result.time
+        else []
+    )
+    if result.late and (hours := _hours_late(result)) != "0":
+        said.append(_("It is 1 hour late.") if hours == "1" else _("It is {hours} hours late.", hours=hours))
+    elif result.late:
+        said.append(_("It is late."))
+    if result.penalty and not result.reasons:
+        said.append(_("A penalty of {points} is already taken off.", points=points(result.penalty)))
+    elif result.late and not result.reasons:
+        said.append(_("These points are before any penalty."))
+    return said
+
+
+def _hours_late(result: StudentResult) -> str:
+    return points(math.ceil(round(10 * result.hours_late, 6)) / 10)
 
 
 def deadline_remarks(results: ClassResults) -> list[str]:
@@ -78,7 +106,7 @@ def diagnosis(result: ItemResult) -> tuple[str, str]:
     verdict = result.verdict
     if not verdict or verdict.status != "failed":
         return "", ""
-    return sentence(_safe_cause(verdict, result.answer) or _("It is not right.")), verdict.advice
+    return sentence(_(_safe_cause(verdict, result.answer)) or _("It is not right.")), _(verdict.advice)
 
 
 def message(result: ItemResult) -> str:

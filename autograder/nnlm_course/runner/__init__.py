@@ -2,8 +2,8 @@
 
 import shutil
 import threading
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.files import data_folder
 from nnlm_lab.run import limits
 from nnlm_lab.run.copies import with_best_copies
-from nnlm_lab.run.process import WORKER, Worker
+from nnlm_lab.run.process import WORKER, Report, Worker
 from nnlm_lab.run.verdicts import MISSING_LIBRARY, NOT_REACHED, Runner
 
 __all__ = ["NEEDS_REVIEW", "Grader"]
@@ -35,6 +35,12 @@ class Grader:
     confinement: Confinement
     sources: Mapping[str, str] = field(default_factory=dict)
     data: Path | None = None
+    reports: list[Report] = field(default_factory=list)  # Of each job so far.
+    replay: Iterator[Report] | None = None
+
+    def replaying(self) -> "Grader":
+        """A grader for the same calls again. It runs nothing, and gets the reports that this one got."""
+        return replace(self, replay=iter(self.reports))
 
     def best_copies(self, answers: Answers) -> Answers:
         """With the copy of each notebook that counts."""
@@ -57,6 +63,7 @@ class Grader:
         worker = getattr(_kept, "worker", None)
         if not worker or (worker.confinement, worker.view, worker.limits) != self._needs:
             worker = _kept.worker = _ConfinedWorker(self.confinement)
+        worker.grader = self
         return Runner(answers, worker, self.data or data_folder(), order, solutions, lendable=solutions)
 
     @property
@@ -68,6 +75,15 @@ class _ConfinedWorker(Worker):
     def __init__(self, confinement: Confinement) -> None:
         super().__init__(limits.LIMITS)
         self.confinement, self.view = confinement, confinement.view
+        self.grader = Grader(confinement)
+
+    def run(
+        self, job: dict[str, Any], files: Mapping[str, bytes | Path], seconds: tuple[float, float]
+    ) -> Report:
+        if self.grader.replay:
+            return next(self.grader.replay)
+        self.grader.reports.append(super().run(job, files, seconds))
+        return self.grader.reports[-1]
 
     def command(self, scratch: Path) -> tuple[list[str], dict[str, str], dict[str, Any]]:
         settings = {

@@ -8,23 +8,26 @@ from dataclasses import replace
 from pathlib import Path
 
 from nnlm_course.course.catalogue import read_catalogue, with_exercises
+from nnlm_course.course.editions import with_editions
 from nnlm_course.course.folder import Course
 from nnlm_course.course.git import hide_from_git
 from nnlm_course.course.giving import taken_by
 from nnlm_course.course.lock import locked
 from nnlm_course.course.masters import remember_text
-from nnlm_course.course.readme import README
+from nnlm_course.course.readme import readme
 from nnlm_course.course.solutions import write_solutions
 from nnlm_course.course.workspace import DATA_FILES, assemble
 from nnlm_course.formgrader.gradebook import Gradebook, connect
-from nnlm_course.formgrader.student_notebooks import student_notebooks
+from nnlm_course.formgrader.student_notebooks import student_notebooks, with_checksums
 from nnlm_course.formgrader.sync_masters import follow_masters
 from nnlm_course.grading.engine import Scheme
 from nnlm_course.term.prove_release import prove_release
 from nnlm_course.term.release_checks import check_release, what_students_can_read
 from nnlm_course.term.release_folder import swap_in
+from nnlm_course.term.untranslated import note_untranslated
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
+from nnlm_lab.language import ENGLISH, require_language
 from nnlm_lab.notebooks.ipynb import read_notebook
 from nnlm_lab.notebooks.manifest import ReleaseManifest
 from nnlm_lab.notebooks.package_copy import files_under
@@ -38,11 +41,17 @@ def release(
     out: Path | None = None,
     *,
     solutions: bool = False,
+    language: str = ENGLISH,
     say: Callable[[str], None] = print,
 ) -> Path:
-    """Write assignments/<assignment> and a zip of it, whose path is returned. A refusal changes neither."""
+    """Write assignments/<assignment> and a zip of it, whose path is returned. A refusal changes neither.
+
+    It opens in `language`, and carries the other editions, so that `update` can keep a folder's language.
+    """
+    require_language(language)
     masters, folder = course.masters(assignment), course.released(assignment)
-    out = out or course.root / f"{assignment}.zip"
+    usual = f"{assignment}.zip" if language == ENGLISH else f"{assignment}.{language}.zip"
+    out = out or course.root / usual
     _require_replaceable(out, folder)
     scheme = Scheme.read(masters, course.seed, course.data)  # What could not be graded is not handed out.
     notebooks = student_notebooks(masters)
@@ -50,15 +59,23 @@ def release(
     check_release(course, scheme.assignment, notebooks)
     with tempfile.TemporaryDirectory() as scratch:
         blank = {Path(name).stem: read_notebook(text.encode(), name) for name, text in notebooks.items()}
-        asked = replace(scheme.assignment, notebooks=blank)
+        asked = with_editions(replace(scheme.assignment, notebooks=blank), course.root)
+        untranslated = (
+            [] if language == ENGLISH else note_untranslated(course, scheme.assignment, asked, language)
+        )
+        editions = {
+            code: {stem: with_checksums(n) for stem, n in each.items()}
+            for code, each in asked.editions.items()
+        }
+        asked = replace(asked, editions=editions).in_language(language)
         # A student's notebook may come from any earlier release.
         ReleaseManifest(ReleaseManifest.read(folder).releases).write(new := Path(scratch, "new"))
-        assemble(new, asked, notebooks, course.data)
+        assemble(new, asked, notebooks if language == ENGLISH else asked.files(), course.data)
         if solutions:
             write_solutions(new, masters)
         remember_text(masters)
-        readme = README.read_text(encoding="utf-8").format(assignment=assignment, first=min(notebooks))
-        write_atomically(new / "README.md", readme)
+        fields = {"assignment": assignment, "first": min(notebooks), "zip": usual}
+        write_atomically(new / "README.md", readme(language).format(**fields))
         files = files_under(new)
     with locked(course):
         hide_from_git(course)
@@ -66,7 +83,7 @@ def release(
             follow_masters(Gradebook(db, assignment), course)
         moved = swap_in(course, assignment, files)
         write_atomically(out, _zipped(files, assignment))
-    for sentence in (*moved, *_left_out(course, masters)):
+    for sentence in (*moved, *untranslated, *_left_out(course, masters)):
         say(sentence)
     return out
 

@@ -17,24 +17,32 @@ Passages = Mapping[str, str]  # Each English text, with a note for its translato
 
 def read(path: Path) -> Catalog:
     try:
-        text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
-        return read_po(io.StringIO(text), abort_invalid=True)
+        return _parsed(path.read_bytes() if path.exists() else b"")
     except (PoFileError, ValueError) as error:
         raise KitError(f"{path} is no PO file in UTF-8: {error}") from error
 
 
-def entries(path: Path) -> dict[str, str]:
-    """The translations that can be used."""
-    finished = {str(each.id): str(each.string) for each in read(path) if each.id and not each.fuzzy}
+def _parsed(content: bytes) -> Catalog:
+    return read_po(io.StringIO(content.decode("utf-8-sig"), newline=None), abort_invalid=True)
+
+
+def entries(content: bytes) -> dict[str, str]:
+    """The translations that can be used. A damaged file has none: it must not stop grading."""
+    try:
+        finished = {str(each.id): str(each.string) for each in _parsed(content) if each.id and not each.fuzzy}
+    except (PoFileError, ValueError):
+        return {}
     return {source: text for source, text in finished.items() if text.strip() and not faults(source, text)}
 
 
-def problems(path: Path) -> Iterator[str]:
-    for number, each in enumerate((each for each in read(path) if each.id), start=1):
+def problems(path: Path, *, missing: bool = True) -> Iterator[str]:
+    for each in (each for each in read(path) if each.id):
         source, text = str(each.id), str(each.string)
-        found = faults(source, text) if text.strip() else ["it is not translated"]
-        for fault in ["it is fuzzy, as the English has changed"] if each.fuzzy else found:
-            yield f"entry {number}, {source[:40]!r}: {fault}"
+        if not text.strip():
+            found = ["it is not translated"] if missing else []
+        else:
+            found = ["it is fuzzy, as the English has changed"] if each.fuzzy else faults(source, text)
+        yield from (f"line {each.lineno}, {source[:40]!r}: {fault}" for fault in found)
 
 
 def is_stale(path: Path, passages: Passages) -> bool:
@@ -42,12 +50,18 @@ def is_stale(path: Path, passages: Passages) -> bool:
     return bool(old.obsolete) or {each.id for each in old if each.id} != passages.keys()
 
 
-def update(path: Path, passages: Passages) -> None:
+def update(path: Path, passages: Passages, *, keep_obsolete: bool = False) -> None:
     """The translation of a text that has changed a little is kept, and marked as fuzzy."""
     catalogue, template = read(path), Catalog()
     for text, note in passages.items():
         template.add(text, auto_comments=[note])
+    earlier = {key: each for key, each in catalogue.obsolete.items() if keep_obsolete}
+    for key in earlier.keys() & passages.keys():  # A change to the English was undone.
+        catalogue[key] = earlier.pop(key)
     catalogue.update(template)
+    catalogue.obsolete = earlier | {
+        key: each for key, each in catalogue.obsolete.items() if keep_obsolete and each.string
+    }
     write(path, catalogue)
 
 
@@ -56,14 +70,15 @@ def write(path: Path, catalogue: Catalog) -> None:
     for each in (each for each in catalogue if each.id):
         each.flags &= {"fuzzy"}  # Babel takes "90% of" for a format.
         plain[each.id] = each
+    plain.obsolete = catalogue.obsolete
     write_po(content, plain, width=0, no_location=True, include_previous=True)
     write_atomically(path, content.getvalue())
 
 
-def compiled(path: Path) -> bytes:
+def compiled(po: bytes) -> bytes:
     """An MO file, which the standard library reads."""
     catalogue, content = _Catalog(header_comment="", fuzzy=False), io.BytesIO()
-    for source, text in entries(path).items():
+    for source, text in entries(po).items():
         catalogue.add(source, text)
     write_mo(content, catalogue)
     return content.getvalue()

@@ -13,7 +13,7 @@ import tokenize
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from nnlm_lab.notebooks.markers import HIDDEN_TESTS, blocks, without_blocks
+from nnlm_lab.notebooks.markers import HIDDEN_TESTS, blocks
 from nnlm_lab.syntax import as_python
 
 Say = Callable[[str, str], str]
@@ -23,7 +23,7 @@ FORMULA = re.compile(r"\$\$.+?\$\$|\$[^$\n]+\$", re.S)
 CODE = re.compile(r"`[^`]+`")
 POINTS = re.compile(r" +\((?:([\d.,+ ]+) (?:point|pt|mark)s?( each)?|(given|not graded))\)$", re.I)
 _WORD = re.compile(r"[^\W\d_]{2}")
-_MARKER = r"(?:BEGIN|END) (?:SOLUTION|HIDDEN TESTS|MARK SCHEME)"
+_MARKER = r"(?:(?:BEGIN|END) (?:SOLUTION|HIDDEN TESTS|MARK SCHEME)|YOUR CODE HERE)"
 _BLOCK = re.compile(
     rf"^```(?P<language>.*)\n(?P<code>(?s:.*?))^```.*|^.*{_MARKER}.*|^(?P<level>#+ +)(?P<heading>.*)"
     rf"|^(?P<paragraph>.*\S.*(?:\n(?!```|#+ |.*{_MARKER}).*\S.*)*)",
@@ -34,8 +34,8 @@ _COMMENT = re.compile(r"(#+ *(?:@title |@markdown )?)(.*)")
 _KEEPS_ENGLISH = re.compile(r"(plots|experiments|re|plt)\.|example_|tokenize$|context_ids$")
 
 
-def in_markdown(text: str, say: Say, worth: Callable[[re.Match[str]], str] = lambda points: points[0]) -> str:
-    """A heading's points change with the marks, so they are no part of its passage. `worth` words them."""
+def in_markdown(text: str, say: Say, with_points: Callable[[str, re.Match[str]], str] | None = None) -> str:
+    """A heading's points change with the marks, so they are no part of its passage. `with_points` adds them."""
 
     def said(passage: str, note: str) -> str:
         return say(passage, note) if _WORD.search(CODE.sub("", FORMULA.sub("", passage))) else passage
@@ -44,22 +44,24 @@ def in_markdown(text: str, say: Say, worth: Callable[[re.Match[str]], str] = lam
         if found["language"] == "python":
             return f"```python\n{in_code(found['code'], say)}```"
         if heading := found["heading"]:
-            points = POINTS.search(heading)
-            return (
-                found["level"] + said(POINTS.sub("", heading), "Heading") + (worth(points) if points else "")
-            )
-        return said(found[0], "Markdown") if found["paragraph"] else found[0]
+            title, points = said(POINTS.sub("", heading), "Heading"), POINTS.search(heading)
+            return found["level"] + (with_points(title, points) if points and with_points else title)
+        is_prose = found["paragraph"] and not found[0].startswith("    ")  # Indented, it is a command.
+        return said(found[0], "Markdown") if is_prose else found[0]
 
     return _BLOCK.sub(block, text)
 
 
 def in_code(source: str, say: Say) -> str:
-    """Code that is no Python is left as it is."""
+    """Code that is no Python, and a hidden block, are left as they are."""
     python = source if _parsed(source) else as_python(source)
     if not (tree := _parsed(python)):
         return source
     lines = source.split("\n")
     ours = {n for n, (a, b) in enumerate(zip(lines, python.split("\n"), strict=False), 1) if a == b}
+    for inside in filter(None, blocks(source, HIDDEN_TESTS)):
+        first = source.count("\n", 0, source.rindex(inside)) + 1
+        ours -= set(range(first, first + len(inside.splitlines())))
     starts = [0, 0]
     for line in lines:
         starts.append(starts[-1] + len(line.encode()) + 1)
@@ -74,21 +76,14 @@ def in_code(source: str, say: Say) -> str:
     return result.decode() if _parsed(as_python(result.decode())) else source
 
 
-def in_cell(kind: str, source: str, say: Say) -> None:
-    """Find the passages of a master's cell. Those of a hidden block are looked up when `check` says them."""
-    if kind == "markdown":
-        in_markdown(source, say)
-    if kind != "code":
-        return
-    in_code(without_blocks(source, HIDDEN_TESTS), say)
+def hidden_phrases(source: str) -> Iterator[str]:
+    """Those of a hidden block. They stay English there, as they are ids too, until `check` says them."""
     for tree in filter(None, map(_parsed, blocks(source, HIDDEN_TESTS))):
-        skipped = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
-        skipped |= {id(p) for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for p in node.values}
-        found = [
-            node for node in ast.walk(tree) if isinstance(node, ast.Constant) and id(node) not in skipped
-        ]
-        for node in sorted(filter(_is_phrase, found), key=lambda node: node.lineno):
-            say(str(node.value), "A hint, or the cause that follows '✗ name: '")
+        nodes = list(ast.walk(tree))
+        skipped = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        skipped.update(*(node.values for node in nodes if isinstance(node, ast.JoinedStr)))
+        found = [node for node in nodes if isinstance(node, ast.Constant) and node not in skipped]
+        yield from map(_text, sorted(filter(_is_phrase, found), key=lambda node: node.lineno))
 
 
 def _parsed(source: str) -> ast.Module | None:

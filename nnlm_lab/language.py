@@ -51,6 +51,11 @@ def languages() -> list[str]:
     return [ENGLISH, *sorted({path.parent.name for path in _LOCALE.glob("*/*.mo")})]
 
 
+def own_name(language: str) -> str:
+    with speaking(language):
+        return _("English")  # A catalogue gives the name of its own language here.
+
+
 def require_language(language: str) -> None:
     if language not in languages():
         known = ", ".join(languages())

@@ -166,8 +166,9 @@ def test_a_zip_damaged_anywhere_is_read_rightly_or_needs_review(read):
     [
         ("onlinetext.html", b"<p>Order is lost.", True),
         ("README.md", b"# My answers", True),
-        ("README.md", README.read_bytes().replace(b"{assignment}", b"classic"), False),
-        ("README.md", README.read_bytes() + b"My answer.", True),
+        ("README.md", readme("en").replace("{assignment}", "classic").encode(), False),
+        ("README.md", readme("zh").replace("{assignment}", "classic").encode(), False),
+        ("README.md", readme("en").encode() + b"My answer.", True),
         ("data/speeches.txt", b"My fellow citizens", False),
         ("data/README.md", b"# The data", False),
         ("experiments-rates.png", b"", False),

@@ -87,4 +87,4 @@ def compiled(po: bytes) -> bytes:
 class _Catalog(Catalog):
     """Its header says only what a reader needs, so that no date or version of Babel changes the file."""
 
-    mime_headers = [("Content-Type", "text/plain; charset=utf-8")]  # type: ignore[assignment]
+    mime_headers = [("Content-Type", "text/plain; charset=utf-8")]  # type: ignore[override]

@@ -35,7 +35,7 @@ _KEEPS_ENGLISH = re.compile(r"(plots|experiments|re|plt)\.|example_|tokenize$|co
 
 
 def in_markdown(text: str, say: Say, with_points: Callable[[str, re.Match[str]], str] | None = None) -> str:
-    """A heading's points change with the marks, so they are no part of its passage. `with_points` adds them."""
+    """A heading's points may be changed, so they are no part of its passage. `with_points` adds them."""
 
     def said(passage: str, note: str) -> str:
         return say(passage, note) if _WORD.search(CODE.sub("", FORMULA.sub("", passage))) else passage

@@ -62,8 +62,12 @@ def update(
         )
     home = _home(work.folder)
     record, had = ReleaseManifest.read(home), _assignment_in(home)
-    new = new.in_language(language or (had or new.assignment).language)
+    offered, new = new.assignment.language, new.in_language(language or (had or new.assignment).language)
     notebooks, notes = _notebook_changes(work, new, record, had)
+    if not language and offered != new.assignment.language:
+        notes.append(
+            _('Your folder keeps its language. To change it, run update(language="{code}").', code=offered)
+        )
     changes = notebooks | _data_changes(work.folder, new, record)
     for name, content in new.solutions.items():
         if not (work.folder / name).is_file() or (work.folder / name).read_bytes() != content:
@@ -150,6 +154,7 @@ def _notebook_changes(
     work: SavedWork, release: Release, record: ReleaseManifest, had: Assignment | None
 ) -> tuple[dict[str, bytes], list[str]]:
     changes, notes = {}, []
+    same_language = (had or release.assignment).language == release.assignment.language
     for stem, new in release.read_notebooks.items():
         name, label = f"{stem}.ipynb", work.answers.files.get(stem)
         if label is None:
@@ -176,14 +181,14 @@ def _notebook_changes(
         merged = merge(base, mine.cells, new.cells)
         kernel = {key: mine.metadata[key] for key in ["kernelspec"] if key in mine.metadata}
         after = notebook_bytes(merged.cells, new.metadata | kernel | {STAMP: stamp(newest)})
-        if newest in own[:-1] and (had or release.assignment).language == release.assignment.language:
+        if newest in own[:-1] and same_language:
             notes.append(
                 _(
                     "{name} went back to an older release. If you meant the newest, update with that.",
                     name=name,
                 )
             )
-        notes += _told(merged, name)
+        notes += _told(merged if same_language else replace(merged, corrected=[]), name)
         if merged.corrected or _outline(read_notebook(after, name)) != _outline(mine):
             changes[name if label == OPEN_NOTEBOOK else label] = after
     return changes, notes

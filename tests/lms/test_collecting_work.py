@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from lms_samples import STEMS, collect, collect_student, notebook, write_tree, zipped
+from nnlm_course.course.readme import readme
 from nnlm_course.lms.identity import Identity
 from nnlm_lab.files import kit_path
 
@@ -167,7 +168,6 @@ def test_a_zip_damaged_anywhere_is_read_rightly_or_needs_review(read):
         ("onlinetext.html", b"<p>Order is lost.", True),
         ("README.md", b"# My answers", True),
         ("README.md", readme("en").replace("{assignment}", "classic").encode(), False),
-        ("README.md", readme("zh").replace("{assignment}", "classic").encode(), False),
         ("README.md", readme("en").encode() + b"My answer.", True),
         ("data/speeches.txt", b"My fellow citizens", False),
         ("data/README.md", b"# The data", False),

@@ -16,13 +16,27 @@ from nnlm_course.commands import (
     jupyterlab,
     learner,
     marks,
+    oral,
     query,
     teach,
     train,
 )
 from nnlm_lab.errors import KitError
 
-COMMAND_GROUPS = (learner, jupyterlab, train, evaluate, query, data, experiments, teach, marks, export, build)
+COMMAND_GROUPS = (
+    learner,
+    jupyterlab,
+    train,
+    evaluate,
+    query,
+    data,
+    experiments,
+    teach,
+    marks,
+    export,
+    oral,
+    build,
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,7 +1,7 @@
 """What the checker says about one answer."""
 
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from nnlm_lab.language import N_, _
@@ -47,6 +47,7 @@ class Verdict:
     spot: Spot | None = None  # Set only when a change there alone passes every visible case.
     single: bool = False  # Whether `mistake` is one cause, and nothing else was seen to be wrong.
     vague: bool = False  # Whether the cause says how it fails more than why, so that a spot adds to it.
+    outputs: str = field(default="", compare=False)  # A digest of wrong results that have no known cause.
 
     @property
     def general_cause(self) -> str:

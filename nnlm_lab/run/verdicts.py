@@ -1,5 +1,7 @@
 """From a student's answers to verdicts. Grading and the notebook's calls all ask here, so they agree."""
 
+import hashlib
+import json
 import re
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -24,6 +26,7 @@ from nnlm_lab.syntax import modules_imported
 MISSING_LIBRARY, NOT_REACHED, OUTSIDE = "missing_library", "not_reached", "outside_failure"
 MAX_DATA_BYTES = 200_000_000
 
+_FEW_NUMBERS = 3
 _FIRST_SHARE = (
     0.1  # Of an answer's time, in the run that all share. It gets the whole when it is tried alone.
 )
@@ -98,6 +101,13 @@ class Runner:
         code = "\n".join(python for cells in work.cells.values() for _place, python, _names in cells)
         return verdict.with_spots(valid_spots(found.get("observation"), code))
 
+    def outcomes(self, exams: Mapping[str, Exam], right: Collection[str]) -> dict[str, list[dict[str, Any]]]:
+        """The outcome of each case, for the answers that ran to the end."""
+        lent = dict.fromkeys(each for name in exams for each in self._lendable(name) if each not in right)
+        found = self._report(exams, self.work(lent, past_errors=True), {}, 1)[0].answers
+        seen = {name: found.get(name, {}).get("observation", {}) for name in exams}
+        return {n: o["outcomes"] for n, o in seen.items() if is_observation(o, exams[n]) and "outcomes" in o}
+
     def work(self, lent: Collection[str] = (), *, past_errors: bool = False) -> Work:
         homes = self.answers.exercise_files
         cells = {
@@ -141,6 +151,12 @@ class Runner:
     def _run(
         self, exams: Mapping[str, Exam], work: Work, stops: dict[str, str], share: float
     ) -> dict[str, Trial]:
+        report, work = self._report(exams, work, stops, share)
+        return {name: self._trial(exam, report, work, stops) for name, exam in exams.items()}
+
+    def _report(
+        self, exams: Mapping[str, Exam], work: Work, stops: dict[str, str], share: float
+    ) -> tuple[Report, Work]:
         """Run until the end is reached, each time without the step that was stopped. `stops` notes it."""
         seconds, inputs = self.worker.limits.seconds, {name: exam.inputs() for name, exam in exams.items()}
         while True:
@@ -148,7 +164,7 @@ class Runner:
             allowed = share * seconds, 2 * seconds * (1 if len(self.slow) < _PATIENT_STOPS else _FIRST_SHARE)
             report = self.worker.run(self._job(work, inputs), self.files, allowed)
             if report.done or report.step in ("", *stops) or len(stops) >= _MOST_STOPS + len(exams):
-                return {name: self._trial(exam, report, work, stops) for name, exam in exams.items()}
+                return report, work
             stops[report.step] = report.stop
             if not report.answer:
                 self.slow[report.step] = report.stop
@@ -181,6 +197,8 @@ class Runner:
             ]
             error = next(filter(None, errors), {})
             verdict = _with_failures(verdict, error, facts["failures"])
+            if not (error or verdict.mistake):
+                verdict = replace(verdict, outputs=_digest(exam, observation["outcomes"]))
             if error.get("type", "").endswith("MemoryError"):
                 verdict = stopped(name, "memory_limit", self.worker.limits)
         return Trial(verdict, work, uses, error)
@@ -217,6 +235,15 @@ def with_remark(verdict: Verdict, *remarks: str) -> Verdict:
 
 def is_stopped(verdict: Verdict) -> bool:
     return verdict.mistake in STOPS
+
+
+def _digest(exam: Exam, outcomes: list[dict[str, Any]]) -> str:
+    """Of the visible results, but for rounding. It is "" if they are as plain as None or all zeros."""
+    values = [each["value"] for case, each in zip(exam.cases, outcomes, strict=True) if not case.hidden]
+    rounded = json.loads(json.dumps(values), parse_float=lambda text: f"{float(text) + 0:.5g}")
+    text = json.dumps(rounded, sort_keys=True)
+    is_plain = len(set(re.findall(r"[\d.]+", re.sub(r'"shape": \[.*?\]', "", text)))) <= _FEW_NUMBERS
+    return "" if is_plain else hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _with_failures(verdict: Verdict, error: dict[str, Any], failures: list[Any]) -> Verdict:

@@ -7,7 +7,7 @@ from courses import grade, run_in
 pytestmark = pytest.mark.slow
 
 
-def test_two_commands_give_a_report_with_mistakes_accidents_and_one_copy(tmp_path):
+def test_two_commands_give_a_report_with_mistakes_accidents_and_copies(tmp_path):
     assert "made-up" in run_in(tmp_path, "init", "trial", "--sample")
     report = grade(tmp_path / "trial", "from_scratch", "sample.zip")
     students = report["students"].values()
@@ -16,7 +16,15 @@ def test_two_commands_give_a_report_with_mistakes_accidents_and_one_copy(tmp_pat
     failed = [
         each for student in students for each in student["exercises"].values() if each["status"] == "failed"
     ]
-    assert len(failed) > 20 and all(each["mistake"] for each in failed)
+    assert len(failed) > 20 and sum(not each["mistake"] for each in failed) == 2
+    (group,) = report["similar"]
+    assert [id[-2:] for id in group["students"]] == ["08", "12"]
+    assert {e["kind"] for e in group["evidence"] if not e["others"]} == {
+        "code",
+        "comment",
+        "outputs",
+        "written",
+    }
 
     (copier,) = report["copies"]
     assert all(each["status"] == "passed" for each in report["students"][copier]["exercises"].values())

@@ -45,5 +45,13 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_unconfined(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--unconfined",
+        action="store_true",
+        help="run students' code with your own rights, outside any sandbox",
+    )
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")

@@ -7,7 +7,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from nnlm_course.commands.options import ASSIGNMENTS, Commands, add_command, add_json, number
+from nnlm_course.commands.options import ASSIGNMENTS, Commands, add_command, add_json, add_unconfined, number
 from nnlm_course.course.folder import Course, find_course
 from nnlm_lab.language import ENGLISH, languages
 
@@ -66,11 +66,7 @@ def register(commands: Commands) -> None:
     grading.add_argument(
         "--encoding", metavar="NAME", help="of names, receipts and the roster (default: guessed)"
     )
-    grading.add_argument(
-        "--unconfined",
-        action="store_true",
-        help="run students' code with your own rights, outside any sandbox",
-    )
+    add_unconfined(grading)
     add_new_gradebook(grading)
     add_json(grading)
     showing.add_argument("student", metavar="STUDENT", help="an id, a name or an LMS id")

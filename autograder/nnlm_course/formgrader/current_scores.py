@@ -9,7 +9,6 @@ from nnlm_course.course.settings import read_settings
 from nnlm_course.formgrader.gradebook import Gradebook, connect
 from nnlm_course.formgrader.late_plugin import late_rule
 from nnlm_course.grading.attempts import Attempt, Log
-from nnlm_course.grading.copies import copy_flags
 from nnlm_course.grading.deadlines import Deadline, extended, share_per_day
 from nnlm_course.grading.engine import Scheme
 from nnlm_course.grading.records import ARRIVING, STRAYS, Records
@@ -97,7 +96,7 @@ def class_results(
         scheme.items,
         scores,
         tuple(records.read_list(STRAYS)),
-        copies=copy_flags(scores.values(), scheme.assignment),
+        asked=scheme.assignment,
         deadline_remarks=tuple(facts.deadline_remarks),
         changes=tuple(changes),
     )

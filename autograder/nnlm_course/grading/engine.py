@@ -18,7 +18,7 @@ from nnlm_course.grading.credit import read_credit
 from nnlm_course.grading.kit_digest import kit_digest
 from nnlm_course.grading.reading import MAX_CHARACTERS, to_read
 from nnlm_course.grading.records import digest
-from nnlm_course.grading.results import ItemResult
+from nnlm_course.grading.results import ItemResult, OwnText
 from nnlm_course.grading.store import Judgement
 from nnlm_course.runner import NEEDS_REVIEW, Grader
 from nnlm_lab.answers.combining import Answers
@@ -32,6 +32,7 @@ from nnlm_lab.quiz.experiment_log import load_record
 from nnlm_lab.run.limits import STOPS
 
 _WAS_GIVEN = N_("your notebook is from a release that gave you this code. Your instructor sets its points.")
+_MOST_PASSAGES = 200
 _TICK = re.compile(r"^✓ (\w+):", re.MULTILINE)
 
 
@@ -148,6 +149,7 @@ def _judged(work: Work, read: Callable[[File], bytes], scheme: Scheme, grader: G
         missing=tuple(answers.missing),
         ticked_but_failed=tuple(name for name in failed if name in ticked),
         language=answers.language,
+        own_text=tuple(_own_text(answers)),
         retry=bool(not_judged),
     )
 
@@ -161,6 +163,13 @@ def _exercise(item: Item, verdict: Verdict, answers: Answers) -> ItemResult:
         if is_given and answer and answer.source in cell.source:
             return ItemResult(item, Verdict(item.name, "unattempted", _(_WAS_GIVEN)), code, was_given=True)
     return ItemResult(item, verdict, code)
+
+
+def _own_text(answers: Answers) -> Iterator[OwnText]:
+    code = {line for each in answers.functions.values() for line in each.code.split("\n")}
+    for each in answers.passages[:_MOST_PASSAGES]:
+        if text := "\n".join(line for line in each.text.split("\n") if line not in code).strip():
+            yield OwnText(each.question, text[:MAX_CHARACTERS], each.cell.kind == "code")
 
 
 def _saved_ticks(answers: Answers) -> Iterator[str]:

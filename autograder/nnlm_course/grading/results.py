@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from nnlm_course.lms.identity import Identity
-from nnlm_lab.assignment import Item
+from nnlm_lab.assignment import Assignment, Item
 from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.language import ENGLISH, _, speaking
 
@@ -68,6 +68,15 @@ class ItemResult:
 
 
 @dataclass(frozen=True)
+class OwnText:
+    """What a student added to one cell, apart from the exercises. It may stand at a written `question`."""
+
+    question: str
+    text: str
+    is_code: bool = False
+
+
+@dataclass(frozen=True)
 class StudentResult:
     student: Identity
     items: dict[str, ItemResult] = field(default_factory=dict)  # Every item, by name, in the masters' order.
@@ -89,6 +98,7 @@ class StudentResult:
     files: dict[str, Path] = field(default_factory=dict, compare=False)  # Those that count, by name.
     documents: tuple[str, ...] = ()  # The labels of the files that are not read as work.
     all_files: tuple[Path, ...] = field(default=(), compare=False)  # Of every attempt.
+    own_text: tuple[OwnText, ...] = ()
     lms_name: str = ""  # The download's name for the student, if another was entered in Formgrader.
 
     def speaking(self) -> AbstractContextManager[None]:
@@ -127,15 +137,6 @@ class StudentResult:
 
 
 @dataclass(frozen=True)
-class CopyFlag:
-    """A part of an answer that is our solution word for word. Only the instructor may see it."""
-
-    item: str
-    kind: Literal["written", "comment", "function"]
-    evidence: str
-
-
-@dataclass(frozen=True)
 class Change:
     """A score that a run of grading changed, and the items that changed it. None is no score."""
 
@@ -152,7 +153,7 @@ class ClassResults:
     students: dict[str, StudentResult]  # By id, sorted.
     strays: tuple[str, ...] = ()  # A sentence for each file of the last download that was no student's.
     team_remarks: tuple[str, ...] = ()  # On submissions with no team, and teams with no submission.
-    copies: dict[str, tuple[CopyFlag, ...]] = field(default_factory=dict)  # By student.
+    asked: Assignment | None = field(default=None, compare=False)
     deadline_remarks: tuple[str, ...] = ()
     changes: tuple[Change, ...] = ()  # Since the last run of grading.
 

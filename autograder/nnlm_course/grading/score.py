@@ -140,6 +140,7 @@ def _marked(facts: Facts, judgement: Judgement, scheme: Scheme) -> StudentResult
         ticked_but_failed=judgement.ticked_but_failed,
         files={name: facts.folder / file.path for name, file in judgement.files.items()},
         documents=judgement.documents,
+        own_text=judgement.own_text,
         all_files=tuple(facts.folder / file.path for each in facts.log.attempts for file in each.files),
     )
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from nnlm_course.grading.attempts import Attempt, Decision, File, Log, Work
 from nnlm_course.grading.records import load, save
-from nnlm_course.grading.results import ItemResult
+from nnlm_course.grading.results import ItemResult, OwnText
 from nnlm_course.grading.unpack import Arrival, unpack
 from nnlm_course.lms.archives import list_path
 from nnlm_course.lms.identity import Identity, safe_id
@@ -39,6 +39,7 @@ class Judgement:
     ticked_but_failed: tuple[str, ...] = ()
     language: str = ENGLISH  # Of the student's notebooks.
     sentences: dict[str, str] = field(default_factory=dict)  # Each sentence above, in that language.
+    own_text: tuple[OwnText, ...] = ()
     retry: bool = False  # The cause of its `reasons` is with the grader, and may be gone next time.
 
 

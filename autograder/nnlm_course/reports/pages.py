@@ -15,6 +15,7 @@ from nnlm_course.reports import wording
 from nnlm_course.reports.class_statistics import summarise
 from nnlm_course.reports.feedback_zip import feedback_zip
 from nnlm_course.reports.markdown import markdown
+from nnlm_course.similarity.groups import Similar, remembered
 from nnlm_lab.files import write_atomically
 from nnlm_lab.language import ENGLISH, _, spoken
 
@@ -25,6 +26,7 @@ class Reports:
     feedback: Path
     feedback_zip: Path
     left_out: list[Identity]  # Not in the zip, as Canvas would send them a file that does not open.
+    similar: Similar
 
 
 def results_folder(course: Course, assignment: str) -> Path:
@@ -34,7 +36,8 @@ def results_folder(course: Course, assignment: str) -> Path:
 def write_pages(results: ClassResults, folder: Path) -> Reports:
     pages = [(each.student, feedback_page(results.assignment, each)) for each in results.students.values()]
     packed, left_out = feedback_zip(pages)
-    reports = Reports(folder / "report.html", folder / "feedback", folder / "feedback.zip", left_out)
+    similar = remembered(results, folder / ".similar.json")
+    reports = Reports(folder / "report.html", folder / "feedback", folder / "feedback.zip", left_out, similar)
     for student, page in pages:
         write_atomically(reports.feedback / f"{student.id}.html", page)
     for stale in reports.feedback.glob("*.html"):
@@ -47,14 +50,16 @@ def write_pages(results: ClassResults, folder: Path) -> Reports:
             feedback[id] = _main_part(
                 feedback_page(results.assignment, replace(result, language=ENGLISH, sentences={}))
             )
-    report = _render("report.html", results=results, summary=summarise(results), feedback=feedback)
+    report = render(
+        "report.html", results=results, summary=summarise(results), feedback=feedback, similar=similar
+    )
     write_atomically(reports.report, report)
     return reports
 
 
 def feedback_page(assignment: str, result: StudentResult) -> bytes:
     with result.speaking():
-        return _render("feedback.html", assignment=assignment, result=result)
+        return render("feedback.html", assignment=assignment, result=result)
 
 
 def _main_part(page: bytes) -> Markup:
@@ -84,7 +89,7 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
-def _render(name: str, **values: object) -> bytes:
+def render(name: str, **values: object) -> bytes:
     return _templates().get_template(name).render(values).encode(errors="replace")
 
 

@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,12 @@ class Grader:
             elif verdict.needs_spot and not (verdict.single and any(c.hidden for c in exams[name].cases)):
                 verdicts[name] = runner.with_spot(verdict, stored_exam(name, answers.asked.exercises))
         return verdicts
+
+    def outcomes(
+        self, answers: Answers, exams: Mapping[str, Exam], right: Collection[str]
+    ) -> dict[str, list[dict[str, Any]]]:
+        """What answers do on each case, unjudged. Correct pieces stand in for all that are not `right`."""
+        return self._runner(answers).outcomes(exams, right)
 
     def _runner(self, answers: Answers) -> Runner:
         order = list(answers.asked.exercises or EXERCISES)

@@ -21,6 +21,12 @@ from nnlm_course.term.batch import judge, pending
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import DATA_FILE, sha256
 
+NOT_CONFINED = (
+    "Students' code is NOT confined. It runs under limits and cannot import the reference, but code "
+    "written to do so can use the network and read or change your files, among them the solutions, "
+    "the secret seed, the gradebook and other students' work."
+)
+
 
 @dataclass(frozen=True)
 class Request:
@@ -136,13 +142,7 @@ def _require_sense(request: Request, course: Course) -> None:
 
 
 def _cautions(course: Course, scheme: Scheme, request: Request) -> list[str]:
-    found = []
-    if request.unconfined:
-        found.append(
-            "Students' code is NOT confined. It runs under limits and cannot import the reference, but code "
-            "written to do so can use the network and read or change your files, among them the solutions, "
-            "the secret seed, the gradebook and other students' work."
-        )
+    found = [NOT_CONFINED] if request.unconfined else []
     released = course.released(scheme.assignment.name) / "data" / DATA_FILE
     has_quiz = any(item.kind == "quiz" for item in scheme.items)
     if has_quiz and released.is_file() and sha256(released) != sha256(course.data / DATA_FILE):

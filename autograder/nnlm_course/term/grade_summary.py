@@ -7,6 +7,7 @@ from typing import Any
 
 from nnlm_course.grading.results import ClassResults, ItemResult, StudentResult
 from nnlm_course.reports.wording import LEFT_OUT, change_text, deadline_remarks, lateness, message
+from nnlm_course.similarity.groups import Group
 from nnlm_course.term.grade import Outcome
 
 MOST_SHOWN = 8  # Of each kind. The report and --json have all.
@@ -58,10 +59,10 @@ def run_summary(outcome: Outcome) -> list[str]:
             for id, each in scored.items()
             if each.ticked_but_failed
         ],
-        "Word for word as in the public solutions (see the report; no score was changed)": [
-            f"{id}: {', '.join(dict.fromkeys(flag.item for flag in flags))}"
-            for id, flags in results.copies.items()
+        "Similar work, which is a reason to ask and no proof (see the report)": [
+            *map(_group_text, outcome.reports.similar.groups)
         ],
+        "Like the public solutions (see the report)": [*map(_group_text, outcome.reports.similar.copies)],
         "Waiting for hand marks in Formgrader": _to_mark(results),
     }
     for heading, entries in sections.items():
@@ -81,7 +82,12 @@ def run_json(outcome: Outcome) -> dict[str, Any]:
         "passed_over": outcome.passed_over,
         "changes": [*map(asdict, results.changes)],
         "strays": results.strays,
-        "copies": {id: [*map(asdict, flags)] for id, flags in results.copies.items()},
+        "similar": [*map(_group_json, outcome.reports.similar.groups)],
+        "copies": {
+            id: [{"item": e.item, "kind": e.kind, "evidence": e.shared(id)} for e in group.evidence]
+            for group in outcome.reports.similar.copies
+            for id in group.students
+        },
         "team_remarks": results.team_remarks,
         "deadline_remarks": deadline_remarks(results),
         "not_in_feedback_zip": [each.id for each in outcome.reports.left_out],
@@ -94,6 +100,18 @@ def _to_mark(results: ClassResults) -> list[str]:
     own = {id: each.to_mark for id, each in results.students.items() if each.handed_in_by in ("", id)}
     due = {item.name: [id for id, names in own.items() if item.name in names] for item in results.items}
     return [f"{name}: {_few(ids)}" for name, ids in due.items() if ids]
+
+
+def _group_text(group: Group) -> str:
+    return f"{_few(group.students)}: {_few(dict.fromkeys(e.item or 'added text' for e in group.evidence))}"
+
+
+def _group_json(group: Group) -> dict[str, Any]:
+    evidence = [
+        {"item": e.item, "kind": e.kind, "others": e.others, "shared": {id: e.shared(id) for id in e.texts}}
+        for e in group.evidence
+    ]
+    return {"students": group.students, "strength": group.strength, "evidence": evidence}
 
 
 def _few(names: Iterable[str]) -> str:

@@ -31,6 +31,10 @@ def write_sample(course: Course, path: Path) -> str:
             answers = {
                 each["to"]: each["text"] for each in sample["answer"] if number in each.get("by", [number])
             }
+            own = {
+                name: texts[number - 1] for name, texts in sample["written"].items() if texts[number - 1 :]
+            }
+            answers |= own
             accidents = {
                 each["to"]: _ACCIDENTS[each["kind"]] for each in sample["accident"] if number in each["by"]
             }

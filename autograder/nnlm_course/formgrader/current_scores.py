@@ -15,7 +15,7 @@ from nnlm_course.grading.records import ARRIVING, STRAYS, Records
 from nnlm_course.grading.results import Change, ClassResults, StudentResult
 from nnlm_course.grading.score import Facts, score
 from nnlm_course.grading.store import Store
-from nnlm_course.grading.submitted import folder_digest, is_known
+from nnlm_course.grading.submitted import folder_digests, is_known
 from nnlm_course.grading.teams import load_roster, owners, with_teams
 from nnlm_course.lms.identity import Identity
 
@@ -41,9 +41,10 @@ def load_results(course: Course, assignment: str, *, teams: bool = True) -> Clas
     With `teams`, their team-mates too, who have no files and are not in the gradebook.
     """
     facts = read_facts(course, read_scheme(course, assignment))
-    return class_results(
-        facts, {id: score(own, facts.scheme) for id, own in facts.students.items()}, teams=teams
-    )
+    with connect(course) as db:
+        book = Gradebook(db, assignment)
+        scores = {id: score(own, facts.scheme, book.marks(id)) for id, own in facts.students.items()}
+    return class_results(facts, scores, teams=teams)
 
 
 def read_scheme(course: Course, assignment: str) -> Scheme:
@@ -55,9 +56,7 @@ def read_facts(course: Course, scheme: Scheme) -> ClassFacts:
     records, store = Records(course, assignment), Store(course.records(assignment))
     with connect(course) as db:
         book, logs = Gradebook(db, assignment), store.logs()
-        submitted = {
-            id: folder_digest(course.submitted(assignment, id)) for id in course.collected(assignment)
-        }
+        submitted = folder_digests(course, assignment)
         arriving = {}
         for id in (id for id, found in submitted.items() if not is_known(found, logs.get(id, Log()))):
             arriving[Identity(id, id)] = (
@@ -76,7 +75,6 @@ def read_facts(course: Course, scheme: Scheme) -> ClassFacts:
             id: Facts(
                 log,
                 store.judgements(id),
-                book.marks(id),
                 deadlines[id],
                 reasons.get(id, ""),
                 store.folder / id,
@@ -117,9 +115,8 @@ def _deadlines(
     course: Course, book: Gradebook, logs: dict[str, Log]
 ) -> tuple[dict[str, Deadline], list[str]]:
     """course.toml's table if there is one, and else nbgrader's due date, extensions and plugin."""
-    entered, recorded = book.submissions(), defaultdict(float)
-    for id, each in entered.items():
-        recorded[id] = 0.0 if each.penalty == book.notes[id].penalty else each.penalty
+    entered = book.submissions()
+    recorded = defaultdict(float, {id: each.penalty for id, each in entered.items()})
     if due := read_settings(course.root).due.get(book.assignment):
         roster = load_roster(Records(course, book.assignment))
         dates, remarks = extended(due, owners([log.student for log in logs.values()], roster))

@@ -41,7 +41,7 @@ class Grade(NamedTuple):
 
 class Submission(NamedTuple):
     due: datetime | None  # With any extension.
-    penalty: float
+    penalty: float  # Unless the kit itself entered it.
     name: str  # As it stands in Formgrader.
 
 
@@ -164,14 +164,18 @@ class Gradebook:
     def submissions(self) -> dict[str, Submission]:
         """For everyone whom the gradebook knows. nbgrader records a penalty for each notebook."""
         query = """
-            SELECT student.id, extension, total(late_submission_penalty), first_name, last_name FROM student
+            SELECT student.id, extension, total(late_submission_penalty), json_extract(notes, '$.penalty'),
+                first_name, last_name
+            FROM student LEFT JOIN nnlm_notes ON nnlm_notes.student = student.id AND nnlm_notes.assignment = ?
             LEFT JOIN submitted_assignment AS work ON work.student_id = student.id AND work.assignment_id = ?
             LEFT JOIN submitted_notebook AS sheet ON sheet.assignment_id = work.id GROUP BY student.id"""
         due, found = self.due, {}
-        for id, extension, penalty, *names in self.db.execute(query, [self.id]):
+        for id, extension, penalty, ours, *names in self.db.execute(query, [self.assignment, self.id]):
             # SQLAlchemy stores a length of time as a date, counted from 1970.
             more = datetime.fromisoformat(extension) - datetime(1970, 1, 1) if extension else timedelta()
-            found[id] = Submission(due and due + more, penalty, " ".join(filter(None, names)))
+            found[id] = Submission(
+                due and due + more, 0.0 if penalty == ours else penalty, " ".join(filter(None, names))
+            )
         return found
 
     def give(self, marks: Mapping[tuple[str, str], Mark]) -> None:

@@ -14,7 +14,7 @@ from nnlm_course.formgrader.sync_masters import follow_masters
 from nnlm_course.grading import submitted
 from nnlm_course.grading.records import ENTERED, Records, digest
 from nnlm_course.grading.results import Change, StudentResult
-from nnlm_course.grading.score import Facts, HandMark, Subject, score, subjects
+from nnlm_course.grading.score import HandMark, Subject, score, subjects
 from nnlm_course.lms.sheet import as_text
 
 Listed = dict[str, tuple[float | None, float]]  # Each item's automatic score and points. Empty for no score.
@@ -34,17 +34,17 @@ def publish(facts: ClassFacts, *, log: bool = False) -> tuple[dict[str, StudentR
     with connect(course) as db:
         follow_masters(book := Gradebook(db, assignment), course)
         book.hold()
-        for id in facts.students.keys() - book.grades.keys():
-            book.complete(id)
-        book.hold()
+        if new := facts.students.keys() - book.grades.keys():
+            for id in new:
+                book.complete(id)
+            book.hold()  # To read their rows.
         for id, own in facts.students.items():
-            own = replace(own, marks=book.marks(id))  # A marker may have been at work meanwhile.
-            scores[id] = result = score(own, facts.scheme)
+            scores[id] = result = score(own, facts.scheme, marks := book.marks(id))
             book.enter(result)
-            notes = replace(book.notes[id], marks=dict(own.marks))
+            notes = replace(book.notes[id], marks=marks)
             if result.waits_for != "grading":
-                notes = _show(facts, book, own, result, text)
-                changes += _change(id, notes.listed, _listed(result), own.marks)
+                notes = _show(facts, book, notes, result, text)
+                changes += _change(id, notes.listed, _listed(result), marks)
                 notes = replace(notes, listed=_listed(result)) if log else notes
             book.note(id, notes)
         db.commit()
@@ -54,24 +54,25 @@ def publish(facts: ClassFacts, *, log: bool = False) -> tuple[dict[str, StudentR
     return scores, changes
 
 
-def _show(facts: ClassFacts, book: Gradebook, own: Facts, result: StudentResult, text: str) -> Notes:
-    course, assignment, id = facts.course, facts.assignment, result.student.id
-    judgement, before = own.judgements[own.log.work.key], book.notes[id]
+def _show(facts: ClassFacts, book: Gradebook, notes: Notes, result: StudentResult, text: str) -> Notes:
+    """Returns the notes on what Formgrader shows afterwards."""
+    course, assignment, own = facts.course, facts.assignment, facts.students[id := result.student.id]
+    judgement, time = own.judgements[own.log.work.key], own.log.in_order[-1].time
     if judgement.items:
         submitted.show(course, assignment, own.log, facts.submitted.get(id, ""), judgement.files)
-    shown = subjects(judgement, facts.scheme)
-    time = own.log.in_order[-1].time
-    pages = digest(text, own.log.work.key, judgement.rules, _listed(result), result.reasons, time)
-    if pages != before.pages or not course.autograded(assignment, id).is_dir():
-        # Before the notes say so: a mark for a new answer may be doubted, but not the other way round.
-        write_autograded(course, assignment, facts.scheme.masters, result)
-        book.describe(result, time, unflag=before.flagged)
     penalty = result.penalty if own.deadline.rule and result.penalty else None
-    if penalty != before.penalty and (own.deadline.rule or not own.deadline.recorded):
+    if penalty != notes.penalty and (own.deadline.rule or not own.deadline.recorded):
         book.set_penalty(id, penalty)
+    pages = digest(text, own.log.work.key, judgement.rules, _listed(result), result.reasons, time)
+    if pages == notes.pages and course.autograded(assignment, id).is_dir():
+        return replace(notes, penalty=penalty)
+    # Before the notes say so: a mark for a new answer may be doubted, but not the other way round.
+    write_autograded(course, assignment, facts.scheme.masters, result)
+    book.describe(result, time, unflag=notes.flagged)
     # A mark that still stands is noted anew, as the next version of the kit may read its file otherwise.
-    marks = {name: _renewed(mark, shown.get(name)) for name, mark in own.marks.items()}
-    return Notes(shown, marks, before.listed, penalty, pages, bool(result.reasons or result.missing))
+    shown = subjects(judgement, facts.scheme)
+    marks = {name: _renewed(mark, shown.get(name)) for name, mark in notes.marks.items()}
+    return Notes(shown, marks, notes.listed, penalty, pages, bool(result.reasons or result.missing))
 
 
 def _listed(result: StudentResult) -> Listed:

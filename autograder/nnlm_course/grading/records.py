@@ -1,6 +1,7 @@
 """The JSON files in records/<assignment>.
 
-A dataclass is stored with a key for each field. Released keys never change, and a new field needs a default.
+A dataclass is stored with a key for each field that is not at its default. So released keys and defaults
+never change, and a new field needs a default.
 """
 
 import hashlib
@@ -17,7 +18,7 @@ from nnlm_lab.files import write_atomically
 
 STRAYS, ARRIVING, ENTERED = "strays", "arriving", "entered"  # The names of lists.
 T = TypeVar("T")
-converter = make_converter()
+converter = make_converter(omit_if_default=True)
 
 
 def digest(*parts: object) -> str:

@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -39,7 +40,8 @@ class ItemResult:
     @property
     def automatic_score(self) -> float | None:
         if self.verdict and not self.was_given:
-            return round(self.item.points * (1 if self.verdict.status == "passed" else self.credit), 6)
+            points = self.item.points
+            return points if self.verdict.status == "passed" else round(points * self.credit, 6)
         return None if self.answer else 0.0
 
     @property
@@ -118,11 +120,11 @@ class StudentResult:
         """The points earned so far less any penalty, or None if the submission needs review."""
         return None if (raw := self.raw_score) is None else max(0.0, round(raw - self.penalty, 6))
 
-    @property
+    @cached_property
     def raw_score(self) -> float | None:
         return None if self.reasons else round(sum(result.score or 0.0 for result in self.items.values()), 6)
 
-    @property
+    @cached_property
     def max_score(self) -> float:
         return round(sum(result.item.points for result in self.items.values()), 6)
 
@@ -130,7 +132,7 @@ class StudentResult:
     def marking_due(self) -> bool:
         return bool(self.to_mark)
 
-    @property
+    @cached_property
     def to_mark(self) -> list[str]:
         """The names of the items that wait for a hand mark."""
         return [name for name, result in self.items.items() if result.marking_due and not self.reasons]
@@ -157,6 +159,6 @@ class ClassResults:
     deadline_remarks: tuple[str, ...] = ()
     changes: tuple[Change, ...] = ()  # Since the last run of grading.
 
-    @property
+    @cached_property
     def max_score(self) -> float:
         return round(sum(item.points for item in self.items), 6)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import MappingProxyType
 
 from nnlm_course.grading.attempts import Attempt, File, Log, Work
 from nnlm_course.grading.credit import credit_for
@@ -13,6 +14,7 @@ from nnlm_course.grading.records import digest
 from nnlm_course.grading.results import ItemResult, Mark, StudentResult
 from nnlm_course.grading.store import Judgement
 
+_NO_MARK = Mark()
 _NOT_GRADED = "This work is not graded yet. Run `nnlm grade {assignment}`."
 _OTHER_RULES = "This work was graded by rules that have changed since. Run `nnlm grade {assignment}`."
 _NO_ZONE = (
@@ -51,11 +53,10 @@ class HandMark:
 
 @dataclass(frozen=True)
 class Facts:
-    """All that one student's score follows from, with the `Scheme`."""
+    """All that one student's score follows from, but for the hand marks and the `Scheme`."""
 
     log: Log
     judgements: Mapping[str, Judgement]  # By the key of their work.
-    marks: Mapping[str, HandMark] = field(default_factory=dict)
     deadline: Deadline = field(default_factory=Deadline)
     arriving: str = ""  # Why there may be work that is not in the log yet.
     folder: Path = Path()  # Where the files are.
@@ -76,17 +77,19 @@ class Facts:
         return found if found and found.rules == scheme.digest else None
 
 
-def score(facts: Facts, scheme: Scheme) -> StudentResult:
+def score(
+    facts: Facts, scheme: Scheme, marks: Mapping[str, HandMark] = MappingProxyType({})
+) -> StudentResult:
     """The score, or the reasons why there is none."""
     log, deadline, name, works = facts.log, facts.deadline, scheme.assignment.name, facts.works
     judgements = [found for work in works if (found := facts.judgement(work, scheme))]
     if facts.arriving or len(judgements) < len(works):
         known = facts.judgements.get(log.work.key)
         reason = facts.arriving or (_OTHER_RULES if known else _NOT_GRADED).format(assignment=name)
-        stale = _timed(_marked(facts, Judgement(""), scheme), log.work.last, deadline)
+        stale = _timed(_marked(facts, Judgement(""), marks, scheme), log.work.last, deadline)
         return replace(stale, reasons=(reason,), waits_for="grading")
 
-    (result, *earlier), attempt = (_marked(facts, each, scheme) for each in judgements), works[0].last
+    (result, *earlier), attempt = (_marked(facts, each, marks, scheme) for each in judgements), works[0].last
     is_same = bool(earlier) and _answers(earlier[0]) == _answers(result)
     result = _timed(result, works[1].last if is_same else attempt, deadline)
     if result.reasons or not deadline.rule:
@@ -118,12 +121,14 @@ def file_digest(files: Mapping[str, File], stem: str) -> str:
     return (notebook.sha256 if notebook else digest(sorted(each.sha256 for each in files.values())))[:16]
 
 
-def _marked(facts: Facts, judgement: Judgement, scheme: Scheme) -> StudentResult:
+def _marked(
+    facts: Facts, judgement: Judgement, marks: Mapping[str, HandMark], scheme: Scheme
+) -> StudentResult:
     """The verdicts, with today's points and partial credit, and the hand marks."""
     items = {}
     for item in scheme.items:
-        found, mark, held = judgement.items.get(item.name) or ItemResult(item), Mark(), ""
-        if given := facts.marks.get(item.name):
+        found, mark, held = judgement.items.get(item.name) or ItemResult(item), _NO_MARK, ""
+        if given := marks.get(item.name):
             mark = _mark(given, subject(judgement, item.name, item.points))
             held = _held(given, item.points, scheme.max_score)
         credit = credit_for(found.verdict, scheme.credit)

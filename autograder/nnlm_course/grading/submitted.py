@@ -6,39 +6,60 @@ What anyone else puts there is added to the log. Where the log has newer work, t
 import hashlib
 import shutil
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC
 from pathlib import Path
 
 from nnlm_course.course.folder import Course
 from nnlm_course.grading.attempts import File, Log
 from nnlm_course.grading.collect import arrival_from
-from nnlm_course.grading.records import digest
+from nnlm_course.grading.records import digest, load, save
 from nnlm_course.grading.store import Store
 from nnlm_course.grading.unpack import THE_KITS, Arrival
-from nnlm_course.lms.archives import list_path
+from nnlm_course.lms.archives import Entry, list_path
 from nnlm_course.lms.downloads import TIMESTAMP_FILE
 from nnlm_course.lms.exchange import SECRET_FILE
 from nnlm_course.lms.identity import Identity
 from nnlm_lab.files import sha256, write_atomically
 
 
+@dataclass(frozen=True)
+class _Cache:
+    folders: dict[str, tuple[str, str]]
+
+
 def folder_digest(folder: Path) -> str:
     """Empty if there is no such folder."""
     if not folder.is_dir():
         return ""
-    files = [each for each in list_path(folder) if each.open and not THE_KITS.search(each.path)]
-    return _digest({each.path: "" if each.is_refused else sha256(folder / each.path) for each in files})
+    return _digest(
+        {each.path: "" if each.is_refused else sha256(folder / each.path) for each in _files(folder)}
+    )
+
+
+def folder_digests(course: Course, assignment: str) -> dict[str, str]:
+    """By student. As in git, a folder is read again only if the size or time of a file in it has changed."""
+    path = course.records(assignment) / "submitted-cache.json"
+    known, now = load(path, _Cache) or _Cache({}), _Cache({})
+    for id in course.collected(assignment):
+        folder = course.submitted(assignment, id)
+        stats = ((each.path, (folder / each.path).lstat()) for each in _files(folder))
+        stamp = digest([(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats])
+        old_stamp, found = known.folders.get(id, ("", ""))
+        now.folders[id] = stamp, found if stamp == old_stamp else folder_digest(folder)
+    if now != known:
+        save(path, now)
+    return {id: found for id, (_, found) in now.folders.items()}
 
 
 def is_known(found: str, log: Log) -> bool:
     return not found or found in log.written or found in dict(log.collected)
 
 
-def take_in(course: Course, assignment: str, id: str) -> None:
-    """Add what is new there. Files that were changed under the same timestamp are the instructor's."""
+def take_in(course: Course, assignment: str, id: str, found: str) -> None:
+    """Add the folder, if its digest is new. Files changed under the same timestamp are the instructor's."""
     store, folder = Store(course.records(assignment)), course.submitted(assignment, id)
-    if is_known(found := folder_digest(folder), log := store.log(id)):
+    if is_known(found, log := store.log(id)):
         return
     new = arrival_from(folder, log.student if log.attempts else Identity(id, id), assignment)
     if log.attempts and new.attempt.time in (None, log.work.last.time) and not log.find(new.attempt):
@@ -87,6 +108,10 @@ def show(course: Course, assignment: str, log: Log, found: str, counted: Mapping
         folder.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(aside / "new", folder)
     shutil.rmtree(aside)
+
+
+def _files(folder: Path) -> list[Entry]:
+    return [each for each in list_path(folder) if each.open and not THE_KITS.search(each.path)]
 
 
 def _digest(hashes: Mapping[str, str]) -> str:

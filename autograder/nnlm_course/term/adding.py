@@ -11,7 +11,7 @@ from nnlm_course.grading.collect import arrival, arrival_from, collect
 from nnlm_course.grading.counting import count
 from nnlm_course.grading.records import ARRIVING, STRAYS, Records
 from nnlm_course.grading.store import Store
-from nnlm_course.grading.submitted import as_replacement, take_in
+from nnlm_course.grading.submitted import as_replacement, folder_digests, take_in
 from nnlm_course.grading.teams import load_roster, owners
 from nnlm_course.lms.identity import Identity, plain_identity
 from nnlm_course.reports.show_student import find_student, matching_students
@@ -26,8 +26,8 @@ class Logs:
         self.records, self.store = Records(course, assignment), Store(course.records(assignment))
 
     def add_collected(self) -> None:
-        for id in self.course.collected(self.assignment):
-            take_in(self.course, self.assignment, id)
+        for id, found in folder_digests(self.course, self.assignment).items():
+            take_in(self.course, self.assignment, id, found)
 
     def add_download(
         self, source: Path, encoding: str | None = None, wanted: Callable[[Attempt], bool] | None = None

@@ -62,7 +62,7 @@ def take_in(course: Course, assignment: str, id: str, found: str) -> None:
     if is_known(found, log := store.log(id)):
         return
     new = arrival_from(folder, log.student if log.attempts else Identity(id, id), assignment)
-    if log.attempts and new.attempt.time in (None, log.work.last.time) and not log.find(new.attempt):
+    if log.attempts and new.attempt.time in (None, log.in_order[-1].time) and not log.find(new.attempt):
         new = as_replacement(new, log, f"submitted/{id}/{assignment}")
     store.add(new, collected=found)
 

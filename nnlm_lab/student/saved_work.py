@@ -23,7 +23,7 @@ from nnlm_lab.student.earlier_weeks import not_asked
 from nnlm_lab.student.not_run import GET_BACK
 from nnlm_lab.student.solutions_file import borrowed_names, note_borrowed, stored_solutions
 
-OPEN_NOTEBOOK = "the open notebook"
+OPEN_NOTEBOOK = _("the open notebook")  # Only a kernel has one, and a kernel keeps its language.
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from nnlm_course.commands.options import Commands, add_command
-from nnlm_course.course.working_folders import working_folders
+from nnlm_course.course.working_folders import folder_language, working_folders
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
-from nnlm_lab.language import _
+from nnlm_lab.language import ENGLISH, _, speaking
 
 _NBGRADER_CONFIG = "nbgrader_config.py"
 # nbgrader's menu and panels are for instructors.
@@ -51,7 +51,8 @@ def lab(args: argparse.Namespace) -> None:
             "`nnlm start` or `nnlm init DIR`."
         )
     root = Path(os.path.commonpath(folders or [args.folder.resolve()]))
-    open_lab(root, formgrader=(root / _NBGRADER_CONFIG).is_file())
+    with speaking(folders and folder_language(folders[0]) or ENGLISH):
+        open_lab(root, formgrader=(root / _NBGRADER_CONFIG).is_file())
 
 
 def open_lab(folder: Path, notebook: str = "", *, formgrader: bool = False) -> None:

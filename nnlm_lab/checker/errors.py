@@ -21,6 +21,7 @@ class _Slip:
     cause: str
     advice: str = ""
     call: str = ".*"
+    source: str = ""  # A pattern for the student's line.
     operand: str | None = None  # The kind that the first operand must have.
     in_calls: bool = True  # Whether it is still the cause when a library or another exercise raises it.
 
@@ -28,6 +29,7 @@ class _Slip:
         kinds = [operand["kind"] for operand in error.get("operands", [])]
         return bool(
             re.match(self.error, f"{error['type']}: {error['text']}", re.S)
+            and re.match(self.source, error.get("source", ""))
             and re.fullmatch(self.call, error.get("call", ""))
             and (self.in_calls or error.get("raised_in") == error.get("function"))
             and self.operand in (None, *kinds[:1])
@@ -168,6 +170,7 @@ _SLIPS = (
         "AxisError: axis 2 is out of bounds for array of dimension 2",
         N_("it asks for axis 2 of a matrix."),
         N_("Octave counts dimensions from 1. NumPy counts from 0."),
+        source=r".*[(,=] *2 *[,)]",  # An axis that is computed has other causes.
     ),
     _Slip("caret_power", r"TypeError: .*(bitwise_xor|operand type\(s\) for \^)", CARET.cause, CARET.advice),
     _Slip(

@@ -62,13 +62,13 @@ class Catalogue:
         return {name: each.answer.stem for name, each in self.own.items()} | kits
 
     def hidden_exam(self, name: str, seed: int) -> Exam:
-        return proven_exam(self.own[name], seed) if name in self.own else hidden_exam(name, seed)
+        return proven_exam(name, self.own, seed) if name in self.own else hidden_exam(name, seed)
 
     @cached_property
     def for_students(self) -> dict[str, Any]:
         """`Assignment.exercises`: inputs, outputs and messages, and no code."""
         own = {
-            name: {"notebook": each.answer.stem, "exam": asdict(proven_exam(each, None))}
+            name: {"notebook": each.answer.stem, "exam": asdict(proven_exam(name, self.own, None))}
             for name, each in self.own.items()
         }
         return {name: own.get(name, {}) for name in self._order if own and name in (*own, *EXERCISES)}

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -26,9 +27,9 @@ _PLAIN = "Use numbers, text and small arrays, or tuples, lists and dicts of them
 _SLIPS = ("undefined_name", "global_read", "wrong_signature")
 
 
-def proven_exam(own: OwnExercise, seed: int | None) -> Exam:
-    """The visible exam or, with a seed, the hidden one."""
-    name, among = own.exercise.name, {own.exercise.name: own.exercise}
+def proven_exam(name: str, declared: Mapping[str, OwnExercise], seed: int | None) -> Exam:
+    """The visible exam of one of the `declared` exercises or, with a seed, the hidden one."""
+    own, among = declared[name], {each: other.exercise for each, other in declared.items()}
     with own.test.running():
         if own.is_question:
             return replace(_question_exam(own), given=own.given_statements)

@@ -41,14 +41,14 @@ def visible_verdicts(answers: Answers, names: Iterable[str], path: Path = Path()
 def _with_grader(answers: Answers, path: Path) -> tuple[Answers, Grader]:
     """The masters give the exams and the solutions of the exercises that they declare.
 
-    They are the course's or, for a notebook that is apart from the folder that describes it, the kit's.
+    They are the course's or else the kit's, unless the answers' folder describes other exams than those.
     """
     course, sources = _course(path), {}
-    lacks_exams = not answers.asked.exercises and not set(answers.exercises) <= set(exam_names({}))
     masters = (course.root / "solutions" if course else kit_path("solutions")) / answers.assignment
-    if (course or lacks_exams) and masters.is_dir():
-        catalogue = read_catalogue(masters)
-        if catalogue.own.keys() >= {name for name, own in answers.asked.exercises.items() if own}:
+    if (course or not set(answers.exercises) <= exam_names({})) and masters.is_dir():
+        catalogue, described = read_catalogue(masters), answers.asked.exercises
+        has_all = catalogue.own.keys() >= {name for name, own in described.items() if own}
+        if has_all and (course or described in ({}, catalogue.for_students)):
             answers = replace(answers, asked=replace(answers.asked, exercises=catalogue.for_students))
             sources = catalogue.sources
     return answers, Grader(_confinement(course and course.root), sources, data_folder(path))

@@ -42,9 +42,9 @@ def as_python(cell: str) -> str:
     """A cell with its magics and shell commands as calls of `get_ipython()`."""
     if parses(cell := _RUNS_ITS_BODY.sub(r"\1", cell)) or len(cell) > _MAX_MAGIC_CHARACTERS:
         return cell
-    from IPython.core.inputtransformer2 import TransformerManager
-
     try:
+        from IPython.core.inputtransformer2 import TransformerManager  # A browser lacks it.
+
         python = TransformerManager().transform_cell(cell)
     except Exception:  # Its tokenizer fails in many ways, and Python then says what is wrong.
         return cell

@@ -18,6 +18,7 @@ from nnlm_course.commands import (
     marks,
     oral,
     query,
+    site,
     teach,
     train,
 )
@@ -35,6 +36,7 @@ COMMAND_GROUPS = (
     marks,
     export,
     oral,
+    site,
     build,
 )
 

@@ -1,5 +1,7 @@
 """Starting a worker, giving it jobs, and holding each job to the limits."""
 
+from __future__ import annotations
+
 import contextlib
 import json
 import os
@@ -14,12 +16,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-import psutil
-
 from nnlm_lab.errors import KitError
 from nnlm_lab.language import _
 from nnlm_lab.run.job import IMPORTING
 from nnlm_lab.run.limits import Limits
+
+if sys.platform != "emscripten":  # A browser has no processes. See student/browser.py.
+    import psutil
 
 WORKER = Path(__file__).resolve().with_name("worker.py")
 ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")

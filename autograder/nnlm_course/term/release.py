@@ -82,7 +82,7 @@ def release(
         with connect(course) as db:
             follow_masters(Gradebook(db, assignment), course)
         moved = swap_in(course, assignment, files)
-        write_atomically(out, _zipped(files, assignment))
+        write_atomically(out, zipped(files, assignment))
     for sentence in (*moved, *untranslated, *_left_out(course, masters)):
         say(sentence)
     return out
@@ -123,7 +123,7 @@ def _require_replaceable(out: Path, folder: Path) -> None:
     raise KitError(f"{out} exists and is not a release. Choose another name with --out.")
 
 
-def _zipped(files: dict[str, bytes], assignment: str) -> bytes:
+def zipped(files: dict[str, bytes], assignment: str) -> bytes:
     """With no dates in it, the same release is always the same zip."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:

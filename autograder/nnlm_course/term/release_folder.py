@@ -11,13 +11,16 @@ from nnlm_course.course.folder import Course
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
 from nnlm_lab.notebooks.manifest import digest
+from nnlm_lab.notebooks.package_copy import files_under
+
+_RECORD = "released_files.json"
 
 
 def swap_in(course: Course, assignment: str, files: Mapping[str, bytes]) -> list[str]:
     """Make the folder hold just these files. Returns sentences on what was moved to backups/."""
     folder = course.released(assignment).resolve()
     new, old = (folder.with_name(f".{folder.name}.{age}") for age in ("new", "old"))
-    ours = _note_as_ours(course.records(assignment) / "released_files.json", files)
+    ours = _note_as_ours(course.records(assignment) / _RECORD, files)
     backups = course.root / "backups" / assignment
     notes = _clear_away(old, ours, backups)  # In case the last release was killed.
     shutil.rmtree(new, ignore_errors=True)
@@ -34,6 +37,15 @@ def swap_in(course: Course, assignment: str, files: Mapping[str, bytes]) -> list
     return notes + _clear_away(old, ours, backups)
 
 
+def released_files(course: Course, assignment: str) -> dict[str, bytes]:
+    """What a release wrote, without any file that was added since. A changed one may hold answers."""
+    ours, files = _noted(course.records(assignment) / _RECORD), files_under(course.released(assignment))
+    files = {name: files[name] for name in sorted(files.keys() & {each.rpartition(" ")[0] for each in ours})}
+    if changed := [name for name, content in files.items() if f"{name} {digest(content)}" not in ours]:
+        raise KitError(f"{changed[0]} was changed after its release. Run `nnlm release {assignment}` again.")
+    return files
+
+
 def _move_aside(folder: Path, old: Path) -> None:
     try:
         folder.rename(old)
@@ -43,11 +55,15 @@ def _move_aside(folder: Path, old: Path) -> None:
 
 def _note_as_ours(record: Path, files: Mapping[str, bytes]) -> set[str]:
     """The name and digest of each file of any release. If the record is lost, more is backed up."""
-    ours = {f"{name} {digest(content)}" for name, content in files.items()}
-    with suppress(OSError, ValueError, TypeError):
-        ours.update(map(str, json.loads(record.read_bytes())))
+    ours = {f"{name} {digest(content)}" for name, content in files.items()} | _noted(record)
     write_atomically(record, json.dumps(sorted(ours)))
     return ours
+
+
+def _noted(record: Path) -> set[str]:
+    with suppress(OSError, ValueError, TypeError):
+        return set(map(str, json.loads(record.read_bytes())))
+    return set()
 
 
 def _clear_away(old: Path, ours: set[str], backups: Path) -> list[str]:

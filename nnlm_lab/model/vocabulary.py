@@ -6,14 +6,17 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nnlm_lab.arrays import Array
 from nnlm_lab.errors import KitError
 from nnlm_lab.language import _
-from nnlm_lab.model.data import Dataset
 from nnlm_lab.model.tokens import UNKNOWN, UNSPACED, fold, tokens
+
+if TYPE_CHECKING:  # It needs SciPy, and the quiz is also checked in a browser.
+    from nnlm_lab.model.data import Dataset
 
 _CASES_COUNTED = 200_000
 
@@ -67,7 +70,7 @@ def example_words(preferred: list[str], vocab: Sequence[str]) -> list[str]:
     return _examples(preferred, lambda word: find_word(word, vocab), lambda: sorted(vocab, key=_is_mark))
 
 
-def example_contexts(preferred: list[str], data: Dataset) -> list[str]:
+def example_contexts(preferred: list[str], data: "Dataset") -> list[str]:
     """The preferred contexts, with frequent ones in place of those that a model of this data cannot read."""
 
     def spell(text: str) -> str:

@@ -16,7 +16,7 @@ from nnlm_lab.notebooks.ipynb import Notebook, notebook_bytes, read_notebook
 from nnlm_lab.run.job import IMPORTING, run_job
 from nnlm_lab.run.limits import LIMITS
 from nnlm_lab.run.process import Report, Worker, write_files
-from nnlm_lab.run.verdicts import MISSING_LIBRARY, with_remark
+from nnlm_lab.run.verdicts import MISSING_LIBRARY
 from nnlm_lab.student.saved_work import SavedWork
 
 Watch = Callable[[str, float], object]
@@ -106,7 +106,7 @@ def _check(folder: Path, name: str, worker: _InThisProcess) -> str:
         verdict = runner.with_spot(verdict, stored_exam(name))
     if verdict.mistake == MISSING_LIBRARY:
         remark = _("The browser has only NumPy, and cannot load the course's data. JupyterLab has the rest.")
-        verdict = with_remark(verdict, remark)
+        verdict = replace(verdict, advice=remark)
     printed = worker.printed.get(name, "").rstrip()
     heading = _("On the first case, {name} printed:", name=name)
     return f"{verdict.message}\n\n{heading}\n{printed}" if printed else verdict.message

@@ -40,6 +40,7 @@ def site(args: argparse.Namespace) -> None:
     from nnlm_lab.model.weights import load_model
 
     require_own(args.out)
+    fetched = components()
     if course:
         folders = [course_folder(course, name, args.solutions)]
     else:
@@ -47,6 +48,6 @@ def site(args: argparse.Namespace) -> None:
             kit_folder(each, code) for code in languages() for each in ([name] if name else ASSIGNMENTS)
         ]
     model = load_model((course.data if course else kit_path("data")) / MODEL_FILE)
-    write_site(args.out, components() | book(folders, model))
+    write_site(args.out, fetched | book(folders, model))
     print("The site holds the answers." if folders[0].solutions else "The site holds no answers.")
     print(f'Put {args.out} on any web host, or try it with: python -m http.server --directory "{args.out}"')

@@ -26,7 +26,7 @@ def components() -> dict[str, bytes]:
     """By their path in the site. Many hosts do not know .mjs as a script, so those files are named .js."""
     files = {"components/numpy.whl": _fetched(" ".join(_NUMPY), _pip_download()).read_bytes()}
     for package, patterns in _FROM_NPM.items():
-        with tarfile.open(_fetched(package, [shutil.which("npm"), "pack", package])) as archive:
+        with tarfile.open(_fetched(package, [shutil.which("npm") or "", "pack", package])) as archive:
             for member in archive:
                 name = member.name.removeprefix("package/")
                 if any(fnmatch(name, each) for each in patterns.split()) and (
@@ -42,7 +42,7 @@ def _pip_download() -> list[str]:
     return [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", *_NUMPY]
 
 
-def _fetched(package: str, command: list) -> Path:
+def _fetched(package: str, command: list[str]) -> Path:
     """The one file that the command downloads."""
     path = user_cache_path("nnlm", ensure_exists=True) / package.replace(" ", "")
     if not path.exists():

@@ -26,6 +26,6 @@ onmessage = async ({ data: { files, request } }) => {
     const reply = respond(JSON.stringify(request), (step, seconds) => postMessage({ step, seconds }));
     postMessage({ reply: request.action === "download" ? pyodide.FS.readFile(reply) : reply });
   } catch (error) {
-    postMessage({ error: String(error.message ?? error).trim().split("\n").pop() });
+    postMessage({ error: String(error).match(/^\w*Error\b.*/gm)?.pop() ?? String(error) });
   }
 };

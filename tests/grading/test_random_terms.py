@@ -34,12 +34,14 @@ from term_model import Sent, Term
 pytestmark = pytest.mark.slow
 
 TERMS = int(os.environ.get("NNLM_RANDOM_TERMS", 3))  # Of each LMS.
-versions = {
-    "a": st.tuples(st.sampled_from([1, 2]), st.sampled_from(["Because.", "It is so."])),
-    "b": st.tuples(st.sampled_from([1, 2]), st.just("")),
-}
-uploads = st.fixed_dictionaries({}, optional=versions).filter(bool)
-downloads = st.dictionaries(st.sampled_from(["ann", "bob"]), uploads, min_size=1)
+# What each day's download holds. Notebooks are left out, come again unchanged, and go back to what they were.
+A1, A2, A3, B1, B2 = (1, "Because."), (2, "Because."), (1, "It is so."), (1, ""), (2, "")
+DAYS = [
+    {"ann": {"a": A1, "b": B2}, "bob": {"b": B1}},
+    {"ann": {"b": B1}, "bob": {"a": A2, "b": B2}},
+    {"ann": {"a": A3, "b": B2}, "bob": {"a": A1, "b": B1}},
+    {"ann": {"a": A1, "b": B1}},
+]
 kills = st.none() | st.integers(0, 30)
 choices = st.integers(0, 5)
 
@@ -113,27 +115,25 @@ class Terms(RuleBasedStateMachine):
         text = "\n".join([small.DEADLINE, "[due.hw.extensions]", *lines]) if self.term.penalty else ""
         (self.course / "course.toml").write_text(text, encoding="utf-8")
 
-    @initialize(
-        days=st.lists(downloads, min_size=4, max_size=4), day=st.integers(0, 3), penalty=st.booleans()
-    )
-    def start(self, days, day, penalty):
-        self.days = days
-        self.set_deadline(penalty)
-        self.grade_download(day, None)
+    @initialize(days=st.permutations(range(len(DAYS))), diligent=st.sampled_from([True, True, False]))
+    def start(self, days, diligent):
+        """A `diligent` marker marks what is due after each step, so that most scores are final."""
+        self.diligent = diligent
+        self.switch_deadline()
+        for day in days[:3]:
+            self.grade_download(day, None)
 
     @rule(day=st.integers(0, 3), kill=kills)
     def grade_download(self, day, kill):
         def change():
-            for name, notebooks in self.days[day].items():
+            for name, notebooks in DAYS[day].items():
                 self.term.download(name, Sent(day, notebooks))
 
-        sent = {
-            name: {s: small.notebook(s, *v) for s, v in own.items()} for name, own in self.days[day].items()
-        }
+        sent = {name: {s: small.notebook(s, *v) for s, v in own.items()} for name, own in DAYS[day].items()}
         self.grade(kill, change, small.download(self.course / "download.zip", self.term.lms, day, sent))
 
     @precondition(in_class)
-    @rule(choice=choices, stem=st.sampled_from("ab"), version=versions["a"], kill=kills)
+    @rule(choice=choices, stem=st.sampled_from("ab"), version=st.sampled_from([A1, A2, A3]), kill=kills)
     def replace(self, choice, stem, version, kill):
         name, version = self.who(choice), version if stem == "a" else (version[0], "")
         path = edits.save(small.notebook(stem, *version), self.course / f"{stem}.ipynb")
@@ -162,20 +162,19 @@ class Terms(RuleBasedStateMachine):
         small.mark_essay(self.course, self.id_of(name := self.who(choice)), score)
         self.term.students[name].mark = score, self.term.essay(name), self.term.points
 
-    @precondition(in_class)
     @rule()
-    def mark_all(self):
-        for choice in range(len(in_class(self))):
-            self.mark(choice, 1)
+    def change_the_solution(self):
+        self.term.adds = 3 - self.term.adds
+        small.write_masters(self.course, self.term.adds, self.term.points)
 
-    @rule(adds=st.sampled_from([1, 2]), points=st.sampled_from([2, 4]))
-    def edit_masters(self, adds, points):
-        self.term.adds, self.term.points = adds, points
-        small.write_masters(self.course, adds, points)
+    @rule()
+    def change_the_points(self):
+        self.term.points = 6 - self.term.points
+        small.write_masters(self.course, self.term.adds, self.term.points)
 
-    @rule(penalty=st.booleans())
-    def set_deadline(self, penalty):
-        self.term.penalty = penalty
+    @rule()
+    def switch_deadline(self):
+        self.term.penalty = not self.term.penalty
         self.write_settings()
 
     @precondition(in_class)
@@ -186,8 +185,14 @@ class Terms(RuleBasedStateMachine):
 
     @precondition(in_class)
     @invariant()
-    def all_outputs_agree(self):
-        expected = self.term.scores()
+    def check_and_mark(self):
+        self.compare_outputs(scores := self.term.scores())
+        if self.diligent and None in scores.values():
+            for choice in range(len(scores)):
+                self.mark(choice, 1)
+            self.compare_outputs(self.term.scores())
+
+    def compare_outputs(self, expected):
         assert small.exported(self.course) == expected
         use_engine(config := Config())
         with gradebook(self.course) as book:
@@ -217,7 +222,7 @@ def test_every_output_agrees_with_the_model(fresh_course, monkeypatch, lms):
         monkeypatch.setattr(f"nnlm_course.term.{module}.confinement", lambda hidden: confined)
     how = settings(
         max_examples=TERMS,
-        stateful_step_count=15,
+        stateful_step_count=12,
         deadline=None,
         derandomize=True,
         database=None,

@@ -67,7 +67,7 @@ def test_the_fields_terms_are_taught():
 def test_sizes_and_defaults(data):
     shown = says("3_backward", "some 93,000 weights")
     assert "92,950 weights" in shown and len(data.vocab) ** 3 // 10**6 == 15
-    says("2_forward", "even 250 words make over 15 million contexts", "overflows at 89")
+    says("2_forward", "even 250 words make over fifteen million contexts", "overflows at 89")
     assert 88 < np.log(np.finfo(np.float32).max) < 89
     usual = Settings()
     for stem in TRAINING:
@@ -116,7 +116,7 @@ def test_larger_starting_weights_start_above_ln_v(data):
 
 
 def test_the_backward_pass(data):
-    shown = says("3_backward", "get over 15 times the median", "A step against them lowers its loss")
+    shown = says("3_backward", "are over 15 times the median", "A step against them lowers its loss")
     assert len(times := numbers("weights into", shown)[1::2]) == 3 and min(times) > 15
     assert numbers("a step against", shown) < numbers("as it is", shown) < numbers("a step along", shown)
 

@@ -9,6 +9,7 @@ import scipy.io
 import stories
 from nnlm_course.cli import main
 from nnlm_course.course.folder import SEED_FILE
+from nnlm_course.course.workspace import SPEECH_FILES
 from nnlm_course.datasets import original, switching
 from nnlm_lab.files import kit_path, sha256
 from nnlm_lab.model.data import load_data
@@ -32,7 +33,8 @@ def home(tmp_path, monkeypatch):
     """A checkout that holds a learner's folder with both assignments. The commands run in that folder."""
     root = tmp_path / "我的 kit"
     for folder in (root, root / "my-course/classic", root / "my-course/from_scratch"):
-        shutil.copytree(kit_path("data"), folder / "data")
+        unused = shutil.ignore_patterns(*SPEECH_FILES) if folder != root else None
+        shutil.copytree(kit_path("data"), folder / "data", ignore=unused)
         (folder / "nnlm_lab").mkdir()
         (folder / "work.ipynb").write_bytes(b"{}")
     (root / "nnlm_ref").mkdir()

@@ -1,5 +1,6 @@
 """The assignment through the commands: for someone alone, and for a course that did not have it."""
 
+import contextlib
 import json
 import shutil
 import zipfile
@@ -51,6 +52,8 @@ def test_a_course_takes_it_in_releases_it_and_charges_a_wrong_piece_once(nnlm, t
     shutil.rmtree(course / "solutions" / "transformer")
     for name in SPEECH_FILES:
         (course / "data" / name).unlink()
+    with contextlib.chdir(course):
+        assert "nnlm init . --add transformer" in nnlm("release", "transformer").err
     run_in(course, "init", ".", "--add", "transformer")
 
     ann = handed_out(course, "transformer", tmp_path / "class" / "ann", STEMS)

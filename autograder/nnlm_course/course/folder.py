@@ -7,6 +7,7 @@ from typing import Any
 
 from nnlm_lab.assignment import Assignment, Item
 from nnlm_lab.errors import KitError
+from nnlm_lab.files import kit_path
 
 SEED_FILE = "secret_seed.json"
 FORMAT = 1  # Of the JSON files that a course folder stores.
@@ -40,9 +41,9 @@ class Course:
     def masters(self, assignment: str) -> Path:
         names = sorted({path.parent.name for path in self.root.glob("solutions/[!.]*/*.ipynb")})
         if assignment not in names:
-            raise KitError(
-                f"This course has no assignment {assignment!r}. It has: {', '.join(names) or 'none'}."
-            )
+            has = f"This course has no assignment {assignment!r}. It has: {', '.join(names) or 'none'}."
+            is_kits = assignment in (folder.name for folder in kit_path("solutions").glob("*/"))
+            raise KitError(f"{has} To add it: nnlm init . --add {assignment}" if is_kits else has)
         return self.root / "solutions" / assignment
 
     def items(self, assignment: str) -> tuple[Item, ...]:

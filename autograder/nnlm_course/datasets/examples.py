@@ -28,7 +28,7 @@ def record_examples(folder: Path, masters: Path) -> None:
     """Run the examples of the assignments in `masters` on the data and model in `folder`, and store them."""
     recorder = _Recorder(folder)
     for cells in _given_code(masters):
-        names = dict(recorder.stand_ins)
+        names: dict[str, Any] = dict(recorder.stand_ins)
         for solved, source in cells:
             for statement in statements(as_python(source)):
                 # An example that is not to be stored, or that this data does not suit, is left out.

@@ -30,7 +30,7 @@ def page(course, assignment, name="oral_sheets"):
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
-    """Six students with right answers to classic, and one with none."""
+    """Students with right answers to classic, one of them oddly written, and one with none."""
     course, work = new_course(top := tmp_path_factory.mktemp("oral")), top / "work"
     solved = edits.solved("classic")
     own_code = (
@@ -39,6 +39,8 @@ def course(tmp_path_factory):
     edits.set_answer(solved, "affine", own_code)
     for id in "abcdef":
         edits.save(solved, work / id / "classic.ipynb")
+    edits.set_answer(solved, "logistic", "def logistic(z):\n    return 1 / (1 + np.exp(-z))" + " + 0" * 400)
+    edits.save(solved, work / "deep" / "classic.ipynb")
     edits.save(edits.release("classic"), work / "blank" / "classic.ipynb")
     grade(course, "classic", work)
     return course
@@ -50,7 +52,7 @@ def sheets(course):
 
 
 def test_each_student_has_other_questions_on_their_own_code(sheets, course):
-    for id in "abcdef":
+    for id in [*"abcdef", "deep"]:
         assert len(sheets[id]) in (3, 4) and all(each["own"] for each in sheets[id])
         assert len({each["exercise"] for each in sheets[id]}) == len(sheets[id])
     assert len({str(sheets[id]) for id in "abcdef"}) == 6

@@ -66,6 +66,7 @@ def test_the_same_submission_is_one_group_however_many_hand_it_in():
     [
         ("from_scratch", cells(solved=False)),
         ("classic", cells("classic", solved=False)),
+        ("transformer", cells("transformer", solved=False)),
         ("classic", cells("classic")),
         ("classic", {name: re.sub(r" *#.*", "", text) for name, text in cells("classic").items()}),
     ],

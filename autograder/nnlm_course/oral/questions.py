@@ -117,6 +117,8 @@ class Subject:
                 continue
             elif number:
                 answer = f"No error. It returns {_written(wrong)} in place of {_written(right)}."
+            elif change.is_arithmetic or _shapes(wrong) != _shapes(results.get((change.source, 1))):
+                continue  # Without numbers, it is too easy, or cannot be told.
             elif _shapes(wrong) == _shapes(right):
                 answer = "No error, and the same shape, but other numbers."
             else:

@@ -19,6 +19,7 @@ class Change:
     old: str
     new: str
     source: str
+    is_arithmetic: bool  # It can only change numbers.
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ class Quote:
                     lines[node.lineno - 1] = (
                         line[: node.col_offset] + new.encode() + line[node.end_col_offset :]
                     )
-                    yield Change(node.lineno, self.text(node), new, b"\n".join(lines).decode())
+                    is_arithmetic = isinstance(node, ast.BinOp) and not isinstance(node.op, ast.MatMult)
+                    yield Change(node.lineno, self.text(node), new, b"\n".join(lines).decode(), is_arithmetic)
 
     def text(self, node: ast.AST) -> str:
         return ast.get_source_segment(self.source, node) or ""

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -85,7 +86,8 @@ class Pools:
             exam = self.scheme.exams.get(name) or stored_exam(name, asked.exercises)
             quote = Quote.of(name, code[name])
             if quote and quote.parameters and not exam.key and blanks.get(name) != "":
-                yield name, Subject(exam, quote, rng, blanks.get(name, ""))
+                with suppress(RecursionError):  # An expression may be nested too deeply to be copied.
+                    yield name, Subject(exam, quote, rng, blanks.get(name, ""))
 
 
 def _fill(sheet: list[Question], pool: list[Question], most: int, rng: np.random.Generator) -> None:

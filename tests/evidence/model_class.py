@@ -113,3 +113,48 @@ def with_copies(seed):
             students[copier] |= {name: change(students[source][name]) for name in names if change}
         planted.append((copier, source, disguise))
     return students, planted
+
+
+def passes(rng):
+    """`fprop` and `bprop` from the few choices that they leave, as students make them independently."""
+
+    def pick(*choices):
+        return rng.choices(choices, range(len(choices), 0, -1))[0]
+
+    keys = [
+        "word_embedding_weights",
+        "embed_to_hid_weights",
+        "hid_bias",
+        "hid_to_output_weights",
+        "output_bias",
+    ]
+    table, w1, b1, w2, b2 = (f'params["{key}"]' for key in keys)
+    forward = [f"e = embed(input_batch, {table})"]
+    nested = pick(True, False)
+    for name, unit, inputs in (("h", "logistic", f"{w1}, e, {b1}"), ("y", "softmax", f"{w2}, h, {b2}")):
+        call = f"affine({inputs})"
+        forward += [f"{name} = {unit}({call})"] if nested else [f"z = {call}", f"{name} = {unit}(z)"]
+    size = pick(f"{table}.shape[0]", "y.shape[0]", f"len({table})", "expanded_target_batch.shape[0]")
+    below = f"input_derivative({w2}, d2)"
+    steps = [
+        "d2 = error_derivative(y, expanded_target_batch)",
+        pick(f"d1 = logistic_derivative(h, {below})", f"dh = {below}\nd1 = logistic_derivative(h, dh)"),
+        f"d0 = input_derivative({w1}, d1)",
+    ]
+    values = [f"embedding_gradient(input_batch, d0, {size})", "weight_gradient(e, d1)", "bias_gradient(d1)"]
+    values += ["weight_gradient(h, d2)", "bias_gradient(d2)"]
+    order = pick((3, 4, 1, 2, 0), (0, 1, 2, 3, 4), (0, 1, 3, 2, 4), (4, 3, 2, 1, 0))
+    style = pick("at the end", "entries", "variables")
+    if style == "at the end":
+        backward = [*steps, "return {" + ", ".join(f'"{keys[n]}": {values[n]}' for n in order) + "}"]
+    else:
+        targets = [f'g["{key}"]' if style == "entries" else f"g{n}" for n, key in enumerate(keys)]
+        sets = [f"{target} = {value}" for target, value in zip(targets, values, strict=True)]
+        backward = [steps[0], *sets[3:], steps[1], *sets[1:3], steps[2], sets[0]]
+        result = "{" + ", ".join(f'"{keys[n]}": g{n}' for n in order) + "}"
+        backward = (
+            ["g = {}", *backward, "return g"] if style == "entries" else [*backward, f"return {result}"]
+        )
+    unpack = pick("e, h, y = states", "e = states[0]\nh = states[1]\ny = states[2]")
+    bodies = {"fprop": [*forward, "return e, h, y"], "bprop": [unpack, *backward]}
+    return {name: function(name, "\n".join(lines)) for name, lines in bodies.items()}

@@ -1,11 +1,12 @@
 """Similar work among students. All the answers here are model-written."""
 
+import random
 import re
 from dataclasses import replace
 
 import pytest
 
-from evidence.model_class import cells, function, independent, results, with_copies
+from evidence.model_class import cells, function, independent, passes, results, with_copies
 from nnlm_course.reports.pages import write_pages
 from nnlm_course.similarity.groups import find_similar
 
@@ -30,6 +31,13 @@ def with_answer(ids, **answers):
 def test_sixty_who_worked_independently_get_no_flag():
     found = find_similar(results(independent()))
     assert len(independent()) == 60 and not found.groups and not found.copies
+
+
+@pytest.mark.parametrize("size", [16, 60])
+def test_functions_that_leave_little_choice_raise_no_flag(size):
+    rng = random.Random(size)
+    found = find_similar(results({id: own | passes(rng) for id, own in list(independent().items())[:size]}))
+    assert not found.groups and not found.copies
 
 
 def test_most_disguised_copies_are_found_and_nobody_else():

@@ -42,12 +42,12 @@ def site(args: argparse.Namespace) -> None:
     require_own(args.out)
     fetched = components()
     if course:
-        folders = [course_folder(course, name, args.solutions)]
+        folder = course_folder(course, name, args.solutions)
+        editions = {folder.assignment.language: [folder]}
     else:
-        folders = [
-            kit_folder(each, code) for code in languages() for each in ([name] if name else ASSIGNMENTS)
-        ]
+        names = [name] if name else ASSIGNMENTS
+        editions = {code: [kit_folder(each, code) for each in names] for code in languages()}
     model = load_model((course.data if course else kit_path("data")) / MODEL_FILE)
-    write_site(args.out, fetched | book(folders, model))
-    print("The site holds the answers." if folders[0].solutions else "The site holds no answers.")
+    write_site(args.out, fetched | book(editions, model))
+    print("The site holds no answers." if course and not args.solutions else "The site holds the answers.")
     print(f'Put {args.out} on any web host, or try it with: python -m http.server --directory "{args.out}"')

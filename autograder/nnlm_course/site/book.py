@@ -4,18 +4,15 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from nnlm_course.site.folders import Folder
-from nnlm_course.site.pages import code, markdown, page
-from nnlm_course.site.words import first_page, title, words
+from nnlm_course.site.pages import TEMPLATES, code, markdown, own_parts, page
 from nnlm_course.term.release import zipped
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
-from nnlm_lab.language import own_name, speaking
+from nnlm_lab.language import own_name, speaking, spoken
 from nnlm_lab.model.weights import Model, is_original
 from nnlm_lab.notebooks.package_copy import files_under
 from nnlm_lab.run.process import write_files
@@ -23,21 +20,22 @@ from nnlm_lab.run.process import write_files
 RECORD = ".nnlm-site"  # It lists the files that were written.
 
 
-def book(folders: Iterable[Folder], model: Model) -> dict[str, bytes]:
+def book(editions: dict[str, list[Folder]], model: Model) -> dict[str, bytes]:
     """Every file but the components. The first language is at the top, and each other in its own folder."""
-    editions = defaultdict(list)
-    for folder in folders:
-        editions[folder.assignment.language].append(folder)
     places = {language: f"{language}/" if number else "" for number, language in enumerate(editions)}
-    files = {"model.json": _weights(model)} if is_original(model.params, model.activation) else {}
-    for language, each in editions.items():
+    files = (
+        {"model.json": _weights(model)} if (predicts := is_original(model.params, model.activation)) else {}
+    )
+    for language, folders in editions.items():
         others = {own_name(other): place for other, place in places.items() if other != language}
         with speaking(language):
-            extra = {"root": "../" if places[language] else "", "words": words(), "languages": others}
-            built = _edition(
-                each, language, extra, first_page(each, model if "model.json" in files else None)
-            )
-        files |= {places[language] + name: content for name, content in built.items()}
+            extra = {
+                "root": "../" if places[language] else "",
+                "words": own_parts().words,
+                "languages": others,
+            }
+            index = own_parts().first_page([each.assignment for each in folders], predicts and model)
+            files |= {places[language] + name: each for name, each in _edition(folders, index, extra).items()}
     return files
 
 
@@ -60,8 +58,8 @@ def write_site(out: Path, files: dict[str, bytes]) -> None:
     write_atomically(record, "\n".join(sorted(files)))
 
 
-def _edition(folders: list[Folder], language: str, extra: dict[str, Any], index: str) -> dict[str, bytes]:
-    files, sections = {"index.md": index.encode()}, []
+def _edition(folders: list[Folder], index: str, extra: dict[str, Any]) -> dict[str, bytes]:
+    files, nav = {"index.md": index.encode()}, list[object](["index.md"])
     for folder in folders:
         name, stems = folder.assignment.name, folder.assignment.notebooks
         solved = {each: code(text) for each, text in folder.solutions.get("functions", {}).items()}
@@ -75,29 +73,12 @@ def _edition(folders: list[Folder], language: str, extra: dict[str, Any], index:
                 f"{name}/{n}": each
                 for n, each in page(folder.assignment, stem, folder.outputs, solved).items()
             }
-        sections.append({name: [f"{name}/{stem}.md" for stem in stems]})
-    palette = [
-        {
-            "media": f"(prefers-color-scheme: {mode})",
-            "scheme": scheme,
-            "toggle": {"icon": icon, "name": label},
-        }
-        for mode, scheme, icon, label in [
-            ("light", "default", "material/weather-night", extra["words"]["dark"]),
-            ("dark", "slate", "material/weather-sunny", extra["words"]["light"]),
-        ]
-    ]
-    theme = {"name": "material", "custom_dir": str(Path(__file__).with_name("theme")), "font": False}
-    theme |= {
-        "language": language,
-        "palette": palette,
-        "features": ["navigation.sections", "navigation.footer"],
-    }
-    settings = {"site_name": title(), "nav": ["index.md", *sections], "theme": theme, "extra": extra}
-    settings |= {"use_directory_urls": False, "extra_css": ["live/page.css"]}
+        nav.append({name: [f"{name}/{stem}.md" for stem in stems]})
+    settings = TEMPLATES.get_template("mkdocs.yml").render(nav=nav, extra=extra, language=spoken())
     with tempfile.TemporaryDirectory() as scratch:
         write_files(Path(scratch, "docs"), files)
-        write_atomically(Path(scratch, "mkdocs.yml"), json.dumps(settings, ensure_ascii=False))
+        write_files(Path(scratch, "theme"), files_under(Path(__file__).with_name("theme")))
+        write_atomically(Path(scratch, "mkdocs.yml"), settings)
         done = subprocess.run(
             [sys.executable, "-m", "mkdocs", "build", "-q"], cwd=scratch, capture_output=True
         )

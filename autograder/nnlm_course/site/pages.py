@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from html import escape
 from typing import Any
 
+from jinja2 import Environment, PackageLoader
 from nbconvert.filters import strip_ansi
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
@@ -17,6 +18,7 @@ from nnlm_lab.notebooks.manifest import digest
 
 Outputs = Mapping[tuple[str, object], list[dict[str, Any]]]  # By the notebook's stem and the cell's id.
 
+TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
 _ONLY_A_CALL = re.compile(r"\s*(?:check\(\w+\)|progress\(\)|hand_in\(\))\s*")
 _SHOWS_ANSWERS = re.compile(r"^[^#\n]*\b(?:solution|hint|progress|hand_in)\(", re.M)
 
@@ -40,6 +42,11 @@ class _Renderer(IPythonRenderer):
         return self.block_math(f"\\begin{{{name}}}{body}\\end{{{name}}}")
 
 
+def own_parts() -> Any:
+    """The words and macros of parts.html, in the language that is being spoken."""
+    return TEMPLATES.get_template("parts.html").make_module({"_": _, "QUIZ_PREFIX": QUIZ_PREFIX})
+
+
 def markdown(text: str, attachments: Any = None) -> str:
     return MarkdownWithMath(_Renderer(escape=False, attachments=attachments)).render(text)
 
@@ -50,17 +57,17 @@ def code(source: str) -> str:
 
 def page(assignment: Assignment, stem: str, outputs: Outputs, solved: Mapping[str, str]) -> dict[str, Any]:
     """The page and its figures, by file name. Code is not searched, as it may solve another assignment."""
-    files: dict[str, Any] = {}
+    files, own = dict[str, Any](), own_parts()
     parts = [f"---\nassignment: {json.dumps(assignment.name)}\n---"]
     for cell in assignment.notebooks[stem].cells:
-        is_test = cell.tags.get("grade")
         if cell.is_solution:
-            parts.append(_blank(cell, assignment, solved))
+            name = cell.grade_id.removesuffix(ANSWER_SUFFIX)
+            parts.append(own.blank(cell, name, name in assignment.homes, name in solved))
         elif cell.kind == "markdown":
             parts.append(markdown(cell.source, cell.stored.get("attachments")))
         elif cell.kind == "code" and not _is_for_jupyter(cell):
             results = outputs.get((stem, cell.stored.get("id")), [])
-            shown = [] if is_test or _SHOWS_ANSWERS.search(cell.source) else results
+            shown = [] if cell.tags.get("grade") or _SHOWS_ANSWERS.search(cell.source) else results
             inside = code(cell.source) + "".join(_output(each, files) for each in shown)
             parts.append(f'<div class="cell" data-search-exclude>{inside}</div>')
     return files | {f"{stem}.md": "\n\n".join(parts).encode()}
@@ -69,27 +76,6 @@ def page(assignment: Assignment, stem: str, outputs: Outputs, solved: Mapping[st
 def _is_for_jupyter(cell: Cell) -> bool:
     """Colab's set-up, and the calls that the page has buttons for."""
     return cell.metadata.get("cellView") == "form" or bool(_ONLY_A_CALL.fullmatch(cell.source))
-
-
-def _blank(cell: Cell, assignment: Assignment, solved: Mapping[str, str]) -> str:
-    name = cell.grade_id.removesuffix(ANSWER_SUFFIX)
-    is_checked = name in assignment.homes
-    buttons = {
-        "check": is_checked and _("Check"),
-        "hint": is_checked and not name.startswith(QUIZ_PREFIX) and _("Hint"),
-        "solution": name in solved and _("Show solution"),
-        "reset": cell.kind == "code" and _("Start again"),
-    }
-    row = [f'<button class="md-button" name="{key}">{text}</button>' for key, text in buttons.items() if text]
-    note = "" if is_checked else _("This answer is kept and downloaded, but it is not checked here.")
-    facts = {"id": cell.grade_id, "name": name, "kind": cell.kind}
-    data = " ".join(f'data-{key}="{escape(value)}"' for key, value in facts.items())
-    return (
-        f'<div class="blank" {data} data-search-exclude>'
-        f'<textarea rows="6" aria-label="{escape(name)}">\n{escape(cell.source)}</textarea>'
-        f'<p>{" ".join(row)} <small>{note}</small></p><div role="status"></div>'
-        '<div class="hint" role="note"></div><div class="solution" hidden></div></div>'
-    )
 
 
 def _output(output: dict[str, Any], files: dict[str, Any]) -> str:

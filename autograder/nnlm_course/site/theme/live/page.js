@@ -55,7 +55,7 @@ function connect(blank) {
   const extraKeys = { Tab: "indentMore", "Shift-Tab": "indentLess", "Ctrl-/": "toggleComment", "Cmd-/": "toggleComment" };
   extraKeys["Shift-Enter"] = () => blank.querySelector("[name=check]")?.click();
   extraKeys.Esc = () => blank.querySelector("button")?.focus();
-  const look = kind === "code" ? { mode: "python", lineNumbers: true } : { mode: null, lineWrapping: true };
+  const look = { mode: kind === "code" ? "python" : null, lineNumbers: kind === "code", lineWrapping: true };
   area.value = answers[id] ?? stub;
   const editor = CodeMirror.fromTextArea(area, { ...look, extraKeys, indentUnit: 4, viewportMargin: Infinity, screenReaderLabel: name });
   let hints = 0;

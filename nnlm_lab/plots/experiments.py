@@ -165,11 +165,13 @@ def likeness() -> None:
         panel.set(xlim=(0, 108), xlabel="% of other partners beaten (50 is chance)")
     panels[0].set_ylabel("measure of likeness")
     panels[0].invert_yaxis()
-    told = (
-        f"{title}: {', '.join(f'{k} {v:.0%}' for k, v in shares.items())}."
-        for title, shares in scores.items()
+    pair, common = (", ".join(f"{k} {v:.0%}" for k, v in shares.items()) for shares in scores.values())
+    first, second = geometry.twins.words
+    told = _('"{first}" and "{second}": {scores}.', first=first, second=second, scores=pair)
+    others = _(
+        "{count} common words and their nearest: {scores}.", count=geometry.common_words, scores=common
     )
-    show(figure, " ".join(told))
+    show(figure, f"{told} {others}")
 
 
 def overview(record: ExperimentLog) -> Figure:

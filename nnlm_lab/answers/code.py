@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.util import decode_source
 
 from nnlm_lab.assignment import ANSWER_SUFFIX
@@ -40,7 +41,7 @@ class CodeCell:
     grade_id: str = ""
     retyped: bool = False
 
-    @property
+    @cached_property
     def names(self) -> frozenset[str]:
         """What it binds. An answer cell may be so broken that only its tag still tells."""
         is_wrecked = self.grade_id.endswith(ANSWER_SUFFIX) and not parses(self.python)
@@ -64,7 +65,7 @@ class Definition:
     def source(self) -> str:
         return text_of(self.node, self.cell.python) if self.node else self.cell.python.strip("\n")
 
-    @property
+    @cached_property
     def attempted(self) -> bool:
         """False for a function that does nothing, or that raises NotImplementedError before a return."""
         if isinstance(self.node, ast.ClassDef):

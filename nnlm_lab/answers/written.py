@@ -153,13 +153,18 @@ def _given(asked: Assignment) -> set[str]:
     return {*asked.text, *map(line_key, solved)}
 
 
+@lru_cache(maxsize=8)
+def _asks_for_code(asked: Assignment) -> bool:
+    cells = (cell for notebook in asked.notebooks.values() for cell in notebook.cells)
+    return any(cell.kind == "code" and cell.is_solution and cell.tags.get("grade") for cell in cells)
+
+
+@lru_cache(maxsize=256)
 def _code_without_words(source: str, asked: Assignment) -> set[int]:
     """The lines, counted from 0, with no comment, no string of several words and no bare expression."""
     if isinstance(statements := parse(source), SyntaxError):
         return set()
     plain = {n for n, line in enumerate(source.split("\n")) if line.isascii() and "#" not in line}
-    cells = (cell for notebook in asked.notebooks.values() for cell in notebook.cells)
-    asks_for_code = any(cell.kind == "code" and cell.is_solution and cell.tags.get("grade") for cell in cells)
     for statement in statements:
         is_asked = isinstance(statement, ast.FunctionDef) and statement.name in asked.homes
         for node in ast.walk(statement):
@@ -170,7 +175,9 @@ def _code_without_words(source: str, asked: Assignment) -> set[int]:
                     pass
                 case ast.AnnAssign(value=None):  # Such as "Answer: order is lost".
                     pass
-                case ast.stmt() if asks_for_code and not is_asked:  # It may be the code that is marked.
+                case ast.stmt() if (
+                    _asks_for_code(asked) and not is_asked
+                ):  # It may be the code that is marked.
                     pass
                 case _:
                     continue

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -112,6 +113,7 @@ def _is_mark(word: str) -> bool:
     return word == UNKNOWN or not word[:1].isalpha()
 
 
+@lru_cache(maxsize=4096)  # A notebook spells the same vocabulary many times.
 def _key(word: str) -> str:
     """NFKC lets a typed "," find the full-width "，" of Chinese."""
     return unicodedata.normalize("NFKC", fold(word.strip()))

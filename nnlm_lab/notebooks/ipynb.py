@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ class Cell:
     metadata: dict[str, Any]
     stored: dict[str, Any]
 
-    @property
+    @cached_property
     def tags(self) -> dict[str, Any]:
         """What nbgrader notes about the cell."""
         return _mapping(self.metadata.get("nbgrader"))

@@ -47,7 +47,7 @@ def test_a_mistake_is_named_on_the_hidden_cases(graded):
     assert students["blank"]["exercises"]["logistic"]["status"] == "unattempted"
 
 
-def test_the_class_is_confined(bubblewrap, graded):
+def test_the_class_is_confined(confined, graded):
     assert graded[1]["confined"]
 
 
@@ -73,7 +73,7 @@ def test_formgraders_notebook_holds_the_students_code_and_neither_solution_nor_c
 
 def test_show_gives_the_graded_code_and_the_case_that_failed(graded):
     shown = run_in(graded[0], "show", "classic", "WRONG_SIGN")
-    assert all(part in shown for part in ("import numpy as np", "np.exp(z)", "z = ", "expected = ", "sign"))
+    assert all(part in shown for part in ("def logistic", "np.exp(z)", "z = ", "expected = ", "sign"))
     assert "def affine" not in shown
     assert "def affine" in run_in(graded[0], "show", "classic", "wrong_sign", "affine")
 

@@ -44,7 +44,7 @@ def graded(fresh_course):
 @pytest.fixture
 def term(graded, tmp_path, monkeypatch):
     monkeypatch.chdir(course := shutil.copytree(graded, tmp_path / "course"))
-    monkeypatch.setattr(batch, "cores", lambda: 1)
+    monkeypatch.setattr(batch, "cpu_count", lambda: 1)
     return course
 
 

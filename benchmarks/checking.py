@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
-from kernels import kernel_for  # noqa: E402
-from notebook_edits import grade_id, load, source_of  # noqa: E402
+from kernels import kernel_for
+from notebook_edits import grade_id, load, source_of
 
 
 def seconds_in(path: Path) -> list[tuple[float, float]]:

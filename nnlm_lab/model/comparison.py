@@ -47,7 +47,7 @@ class Comparison:
 
     def __repr__(self) -> str:
         row = "{:<17} {:>10} {:>5} {:>10} {:>5} {:>6}".format
-        lines = [row("", "Validation", "Test", "Perplexity", "Seen", "Unseen")]
+        lines = [row("", _("Validation"), _("Test"), _("Perplexity"), _("Seen"), _("Unseen"))]
         for name, score in self.models.items():
             losses = (score.valid_ce, score.test_ce, score.seen_ce, score.unseen_ce)
             valid, test, seen, unseen = ("-" if loss is None else f"{loss:.3f}" for loss in losses)

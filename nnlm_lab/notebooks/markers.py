@@ -6,6 +6,7 @@ As in nbgrader, a marker may stand anywhere in its line. A block left open runs 
 import re
 
 SOLUTION, HIDDEN_TESTS, MARK_SCHEME = "SOLUTION", "HIDDEN TESTS", "MARK SCHEME"
+MARKER = rf"(?:BEGIN|END) (?:{SOLUTION}|{HIDDEN_TESTS}|{MARK_SCHEME})"  # A pattern for any one.
 _BLOCK = re.compile(
     rf"^(?P<indent>[ \t]*).*BEGIN (?P<kind>{SOLUTION}|{HIDDEN_TESTS}|{MARK_SCHEME}).*\n?"
     r"(?P<inside>(?s:.*?))(?:^.*END (?P=kind).*\n?|\Z)",

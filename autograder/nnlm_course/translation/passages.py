@@ -13,7 +13,7 @@ import tokenize
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from nnlm_lab.notebooks.markers import HIDDEN_TESTS, blocks
+from nnlm_lab.notebooks.markers import HIDDEN_TESTS, MARKER, blocks
 from nnlm_lab.syntax import as_python
 
 Say = Callable[[str, str], str]
@@ -23,7 +23,7 @@ FORMULA = re.compile(r"\$\$.+?\$\$|\$[^$\n]+\$", re.S)
 CODE = re.compile(r"`[^`]+`")
 POINTS = re.compile(r" +\((?:([\d.,+ ]+) (?:point|pt|mark)s?( each)?|(given|not graded))\)$", re.I)
 _WORD = re.compile(r"[^\W\d_]{2}")
-_MARKER = r"(?:(?:BEGIN|END) (?:SOLUTION|HIDDEN TESTS|MARK SCHEME)|YOUR CODE HERE)"
+_MARKER = rf"(?:{MARKER}|YOUR CODE HERE)"
 _BLOCK = re.compile(
     rf"^```(?P<language>.*)\n(?P<code>(?s:.*?))^```.*|^.*{_MARKER}.*|^(?P<level>#+ +)(?P<heading>.*)"
     rf"|^(?P<paragraph>.*\S.*(?:\n(?!```|#+ |.*{_MARKER}).*\S.*)*)",

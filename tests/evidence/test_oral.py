@@ -108,3 +108,13 @@ def test_own_exercises_are_asked_about_and_no_page_shows_their_solutions(tmp_pat
     assert {each["exercise"] for each in sheets["ann"]} == {"leaky", "scaled", "gram"}
     assert [each["answer"] for each in sheets["ann"] if each["exercise"] == "scaled"] == ["(5, 4)"]
     assert len(sheets["blank"]) >= 3 and "secret" not in page(course, "hw")
+
+
+def test_a_student_with_an_empty_sheet_is_named(tmp_path):
+    course = new_course(tmp_path)
+    run = "def run(answer, z, slope):\n    return answer(z, slope).sum()\n"
+    own.write_master(course, own.exercise("scaled", "mine = z.T * slope\nreturn mine", own.CASES + run))
+    own.handed_out(course, "hw", tmp_path / "work" / "blank")
+    own.handed_out(course, "hw", tmp_path / "work" / "ann", solved=["hw"])
+    grade(course, "hw", tmp_path / "work")
+    assert "the sheet is empty, for: blank\n" in run_in(course, "oral", "hw")

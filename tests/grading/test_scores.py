@@ -62,6 +62,16 @@ def test_with_only_a_late_flag_the_penalty_is_left_to_the_lms(hw):
     assert "left to the LMS" in report["deadline_remarks"][0] and exported(hw) == {"ann": 20}
 
 
+def test_an_export_tells_removed_work_from_none(hw):
+    first, second = send(hw, "blackboard", 0, ann=BOTH, bo=BOTH)["students"]
+    grade(hw, "hw", "--student", second, "--remove")
+    rows = "".join(f"Example,{id},{id},\n" for id in (first, second, "cy"))
+    header = "Last Name,First Name,Username,hw [Total Pts: 10 Score] |1\n"
+    (hw / "sheet.csv").write_text(header + rows, encoding="utf-8")
+    said = run_in(hw, "export", "hw", "--sheet", "sheet.csv")
+    assert "removed from the class: 1\n  Example, bo" in said and "no submission: 1\n  Example, cy" in said
+
+
 def test_the_instructor_picks_between_different_attempts_but_not_between_equal_ones(hw):
     set_toml(hw, DEADLINE)
     send(hw, "blackboard", 0, ann=BOTH, bob=BOTH | {"b": notebook("b", 2)})

@@ -31,4 +31,6 @@ def oral(args: argparse.Namespace) -> None:
     else:
         given = sum(not all(question.own for question in each) for each in sheets.values())
         print(f"{args.assignment}: {len(sheets)} sheets, of which {given} have questions on given code.")
+        if empty := [id for id, each in sheets.items() if not each]:
+            print(f"No question was found, and the sheet is empty, for: {', '.join(empty)}")
         print(f"To print: {pages}\nKey:      {key}")

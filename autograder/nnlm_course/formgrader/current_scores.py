@@ -97,6 +97,7 @@ def class_results(
         asked=scheme.assignment,
         deadline_remarks=tuple(facts.deadline_remarks),
         changes=tuple(changes),
+        removed=tuple(log.student for log in facts.removed.values()),
     )
     results = with_teams(results, load_roster(records)) if teams else results
     return replace(results, students={id: _named(each, facts) for id, each in results.students.items()})

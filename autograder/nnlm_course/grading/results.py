@@ -158,6 +158,7 @@ class ClassResults:
     asked: Assignment | None = field(default=None, compare=False)
     deadline_remarks: tuple[str, ...] = ()
     changes: tuple[Change, ...] = ()  # Since the last run of grading.
+    removed: tuple[Identity, ...] = ()  # Those whose work was taken out of the class.
 
     @cached_property
     def max_score(self) -> float:

@@ -31,14 +31,17 @@ def fill(
         raise KitError(f"{results.assignment} carries no points, so there is nothing to scale.")
     outcome = Outcome()
     owners = _match(grades, results, outcome)
+    removed = {e.row.number for rows in find_rows(list(results.removed), grades).values() for e in rows.lines}
     decimal_mark = _decimal_mark(sheet, grades)
     for line in grades.students:
         found = owners.get(line.row.number, [])
         present = line.row[grades.column]
         label = f"{line.name} ({line.lms_id})"
-        if len(found) != 1:
+        if not found:
+            heading = "removed from the class" if line.row.number in removed else "no submission"
+        elif len(found) > 1:
             ids = ", ".join(result.student.id for result in found)
-            heading, label = ("several submissions", f"{label}: {ids}") if found else ("no submission", label)
+            heading, label = "several submissions", f"{label}: {ids}"
         elif reason := withheld(found[0]):
             heading, label = reason, label + still_to_mark(found[0])
             label += "" if _NO_MARK.fullmatch(present) else f": still {present}"

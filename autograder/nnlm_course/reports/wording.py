@@ -84,7 +84,8 @@ def _hours_late(result: StudentResult) -> str:
 def deadline_remarks(results: ClassResults) -> list[str]:
     counts = Counter[str](result.undecided for result in results.students.values())
     causes = {
-        "no_time": "Work with no time in the download: {count}. Any late penalty is left to the LMS.",
+        "no_time": "Work that may be late, but has no time in the download: {count}. "
+        "Any penalty is left to the LMS.",
         "no_zone": "Work whose time names no zone: {count}. It is not decided whether it is late. "
         "Give `at` and `time_zone` under [due.{assignment}] in course.toml.",
     }

@@ -43,7 +43,7 @@ def run_summary(outcome: Outcome) -> list[str]:
         f"Changed scores (all are in records/{results.assignment}/changed_scores.csv)": [
             *map(change_text, results.changes)
         ],
-        "Passed over, as newer work counts (to use such a file, give it with --student)": [
+        "Passed over, as other work counts (to use such a file, give it with --student)": [
             f"{id}: {_few(labels)}" for id, labels in outcome.passed_over.items()
         ],
         "About the download": list(results.strays),

@@ -31,7 +31,7 @@ class _InThisProcess(Worker):
 
     def __init__(self, watch: Watch, stopped: list[str]) -> None:
         super().__init__(LIMITS)  # Not a learner's half of it, as Python is slower here than in grading.
-        self._watch, self._stopped, self.printed = watch, stopped, dict[str, str]()
+        self._on_step, self._stopped, self.printed = watch, stopped, dict[str, str]()
 
     def run(
         self, job: dict[str, Any], files: Mapping[str, bytes | Path], seconds: tuple[float, float]
@@ -44,7 +44,7 @@ class _InThisProcess(Worker):
             if step in self._stopped:
                 raise _Stopped(report.step, report.answer)
             is_timed = report.step not in ("", IMPORTING)
-            self._watch(step, is_timed * max(self.limits.seconds, seconds[not report.answer]))
+            self._on_step(step, is_timed * max(self.limits.seconds, seconds[not report.answer]))
 
         with tempfile.TemporaryDirectory() as folder:
             write_files(Path(folder), files)

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ from nnlm_lab.run.limits import OWN_LIMITS
 from nnlm_lab.run.names import names_used
 from nnlm_lab.run.verdicts import MISSING_LIBRARY, OUTSIDE, is_stopped, with_remark
 from nnlm_lab.student.kernel import this_kernel
-from nnlm_lab.student.open_notebook import OpenNotebook
+from nnlm_lab.student.open_notebook import SAVE_FIRST, OpenNotebook
 from nnlm_lab.student.pieces import Pieces, try_function
 from nnlm_lab.student.saved_work import own_worker
 from nnlm_lab.student.solutions import next_steps
@@ -62,9 +63,9 @@ def check(function: Function | str) -> None:
     if _in_nbgrader() and verdict.status != "passed":
         raise NotPassed(verdict.message)
     remarks = notebook.remarks(name) if notebook and verdict.status != "passed" else []
-    if not error and (remark := two_returns(source_of(answer))) not in verdict.advice:
-        remarks.append(remark)
-    show(with_remark(verdict, *remarks).message)
+    if not error:
+        remarks.append(two_returns(source_of(answer)))
+    show(with_remark(verdict, *(each for each in remarks if each not in verdict.advice)).message)
     if notebook:
         own_worker().start()  # Where each job needs a new process, the next one starts meanwhile.
     if printed:
@@ -108,6 +109,9 @@ def _try(
         return _if_graded_alike(verdict, graded, notebook, {name, *names_used(function, names)}), printed
     if graded.mistake in (MISSING_LIBRARY, OUTSIDE) and verdict.mistake == "undefined_name":
         return graded, printed  # It knows why the name has no value.
+    if verdict.mistake == "undefined_name" != graded.mistake and notebook.defines(verdict.quoted):
+        advice = _("Run the cell that defines it, or use Run > Run All Above Selected Cell.")
+        return replace(verdict, advice=advice), printed
     if verdict.needs_spot and (verdict.cause, verdict.evidence) == (
         graded.cause,
         graded.evidence[: len(verdict.evidence)],
@@ -131,29 +135,23 @@ def _as_graded(name: str, notebook: OpenNotebook) -> Verdict:
 def _if_graded_alike(verdict: Verdict, graded: Verdict, notebook: OpenNotebook, used: set[str]) -> Verdict:
     """The verdict on a right answer stands only if grading will give it too."""
     name, answer = verdict.name, notebook.work.answers.functions.get(verdict.name)
-    evidence: tuple[str, ...] = ()
-    if graded.status != "passed":
-        cause = graded.cause or _("it is not attempted.")
-        place = answer.place if answer else notebook.file.label
-        evidence = (
-            _("In {place}: {cause}", place=place, cause=cause),
-            *graded.evidence,
-            *notebook.work.problems,
-        )
-        advice = (
-            graded.advice
-            if graded.mistake == OUTSIDE or is_stopped(graded)
-            else _(
-                "Grading runs your cells from the top, without those that you have deleted or changed.\n"
-                "Save, and use Kernel > Restart Kernel and Run Up to Selected Cell. Fix what then fails."
-            )
-        )
-        advice = "" if notebook.remarks(name) else advice
-    elif used.intersection(notebook.redefined):
+    if used.intersection(notebook.redefined):  # Then `graded` rests on a guess, whether it passed or not.
         cause = _("it is right in this kernel, but a new cell is not saved yet, and its place matters.")
-        return Verdict(name, "unattempted", cause, advice=_("Save (Ctrl+S), and check again."))
-    else:
+        return Verdict(name, "unattempted", cause, advice=_(SAVE_FIRST))
+    if graded.status == "passed":
         return verdict
+    cause = graded.cause or _("it is not attempted.")
+    place = answer.place if answer else notebook.file.label
+    evidence = (_("In {place}: {cause}", place=place, cause=cause), *graded.evidence, *notebook.work.problems)
+    advice = (
+        graded.advice
+        if graded.mistake == OUTSIDE or is_stopped(graded)
+        else _(
+            "Grading runs your cells from the top, without those that you have deleted or changed.\n"
+            "Save, and use Kernel > Restart Kernel and Run Up to Selected Cell. Fix what then fails."
+        )
+    )
+    advice = "" if notebook.remarks(name) else advice
     cause = _("it is right in this kernel, but not as grading will read it.")
     return Verdict(name, "failed", cause, evidence, advice, mistake="only_in_kernel")
 

@@ -11,10 +11,12 @@ from nnlm_lab.answers.answer_file import AnswerFile
 from nnlm_lab.answers.code import definitions
 from nnlm_lab.answers.combining import combined
 from nnlm_lab.answers.finding import WorkFile
-from nnlm_lab.language import _
+from nnlm_lab.language import N_, _
 from nnlm_lab.student.kernel import Kernel
 from nnlm_lab.student.saved_work import OPEN_NOTEBOOK, SavedWork
 from nnlm_lab.syntax import arguments_of, as_python, names_made_in
+
+SAVE_FIRST = N_("Save (Ctrl+S), and check again.")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class OpenNotebook:
     """`work` holds this `file` in place of the saved one.
 
     `redefined` are the names that a cell which is not saved yet sets a second time. Its place then matters.
+    `unplaced` is the code of the cells whose place is only a guess.
     """
 
     work: SavedWork
@@ -29,6 +32,7 @@ class OpenNotebook:
     kernel: Kernel
     saved_at: float = 0
     redefined: Collection[str] = ()
+    unplaced: Collection[str] = ()
 
     @classmethod
     def read(cls, kernel: Kernel, name: str) -> "OpenNotebook | None":
@@ -51,13 +55,18 @@ class OpenNotebook:
             else []
         )
         cells, redefined = _as_run(stored, kernel, saved_at, name)
+        unplaced = {as_python(cell["source"]).strip() for cell in cells if cell.get("unplaced")}
         metadata = old.notebook.metadata if old and old.notebook else {}
         content = json.dumps({"cells": [cell | {"outputs": []} for cell in cells], "metadata": metadata})
         file = AnswerFile(
             WorkFile(old.label if old else OPEN_NOTEBOOK, content.encode(), (math.inf,)), answers.asked
         )
         files = [file, *(each for each in answers.all_files if each is not old)]
-        return cls(replace(saved, found=combined(answers, files, {})), file, kernel, saved_at, redefined)
+        work = replace(saved, found=combined(answers, files, {}))
+        return cls(work, file, kernel, saved_at, redefined, unplaced)
+
+    def defines(self, names: Collection[str]) -> bool:
+        return any(name in cell.names for cell in self.file.cells for name in names)
 
     def remarks(self, name: str) -> list[str]:
         """Why the function that was tried may not be the one that the student has in mind."""
@@ -80,6 +89,9 @@ class OpenNotebook:
                 _("The cell of {name} was changed after it last ran. Run it, and check again.", name=name)
             )
         attempts = [each for each in definitions(self.file.cells, name) if each.attempted]
+        if attempts and (code := attempts[-1].cell.python.strip()) in self.unplaced and code != ran:
+            remarks.append(_(SAVE_FIRST))
+        attempts = [each for each in attempts if each.cell.python.strip() not in self.unplaced]
         lower = [each for each in attempts if each.cell.place != attempts[0].cell.place]
         if answer and answer.definition in lower:
             remarks.append(
@@ -112,7 +124,8 @@ def _as_run(
     while new and new[0].source.strip() in known:
         del new[0]  # It is a saved cell, run as it stands.
     added = [
-        {"cell_type": "code", "source": text} for text in reversed(dict.fromkeys(r.source for r in new[::-1]))
+        {"cell_type": "code", "source": text, "unplaced": True}
+        for text in reversed(dict.fromkeys(run.source for run in new[::-1]))
     ]
     checks = [number for number, cell in enumerate(cells) if _checks(cell, name)]
     if not checks or has_ids and kernel.runs[-1] in new:

@@ -104,6 +104,34 @@ def test_a_second_definition_lower_down_is_named(folder):
     assert said.startswith(NO_TICK) and "defined again lower down" in said and "that one counts" in said
 
 
+def test_a_guess_at_the_place_of_a_new_cell_blames_no_right_answer(folder):
+    with kernel_for(save(release("2_forward"), folder / "2_forward.ipynb")) as run:
+        run(IMPORTS)
+        for source in (WRONG, "def logistic(z):\n    while True: pass", "logistic = borrow('logistic')"):
+            run(f"from nnlm_lab import borrow\n{source}", "new"), run(RIGHT, "logistic_answer")
+            said = run("check(logistic)", "logistic")
+            assert said.startswith("○") and "its place matters" in said and said.count("Ctrl+S") == 1
+
+
+def test_a_cell_that_is_run_again_without_an_id_is_no_second_definition(folder):
+    path = save(set_answer(release("2_forward"), "logistic", USES_HALF), folder / "2_forward.ipynb")
+    with kernel_for(path, ids=False) as run:
+        run(IMPORTS), run("def logistic(z):\n    return z"), run(WRONG)
+        said = run("check(logistic)")
+    assert "sign in the exponent" in said and "defined again" not in said and "Ctrl+S" not in said
+
+
+def test_a_name_whose_cell_was_not_run_is_not_called_a_misspelling(folder):
+    notebook = set_answer(release("2_forward"), "logistic", USES_HALF)
+    insert_above(notebook, "logistic_answer", "HALF = 0.5")
+    with kernel_for(save(notebook, folder / "2_forward.ipynb")) as run:
+        run(IMPORTS), run(USES_HALF, "logistic_answer")
+        said = run("check(logistic)", "logistic")
+        assert "Run the cell that defines it" in said and "spelling" not in said
+        run(USES_HALF.replace("HALF", "HLAF"), "logistic_answer")
+        assert "spelling" in run("check(logistic)", "logistic")
+
+
 @pytest.mark.parametrize("loop", ["while True: pass", "sum(range(10**15))", "import time; time.sleep(999)"])
 def test_an_endless_answer_ends_with_a_message(folder, loop):
     answer = f"def logistic(z):\n    {loop}"

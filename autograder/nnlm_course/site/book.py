@@ -18,6 +18,7 @@ from nnlm_lab.notebooks.package_copy import files_under
 from nnlm_lab.run.process import write_files
 
 RECORD = ".nnlm-site"  # It lists the files that were written.
+_INDEX = "search/search_index.json"
 
 
 def book(editions: dict[str, list[Folder]], model: Model) -> dict[str, bytes]:
@@ -85,6 +86,8 @@ def _edition(folders: list[Folder], index: str, extra: dict[str, Any]) -> dict[s
         if done.returncode:
             raise KitError(f"MkDocs could not build the site:\n{done.stderr.decode(errors='replace')[-600:]}")
         built = files_under(Path(scratch, "site"))
+    # Every page loads the index, in which MkDocs spends six bytes on a Chinese character.
+    built[_INDEX] = json.dumps(json.loads(built[_INDEX]), ensure_ascii=False).encode()
     # The page for a wrong address and the site map would need the site's own address.
     return {name: content for name, content in built.items() if not name.startswith(("404.", "sitemap."))}
 

@@ -10,7 +10,7 @@ from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.language import _, in_each_language
 from nnlm_lab.notebooks.signs import CODE_STUB
 from nnlm_lab.run.verdicts import is_stopped
-from nnlm_lab.student.kernel import run_but_not_saved
+from nnlm_lab.student.kernel import run_but_not_saved, this_kernel
 from nnlm_lab.student.pieces import verdict_on
 from nnlm_lab.student.saved_work import SavedWork
 from nnlm_lab.syntax import statements
@@ -25,8 +25,13 @@ def unsaved_source(work: SavedWork, names: dict[str, Any]) -> list[str]:
     if live := [name for name in asked if _is_written_in(names, names.get(name))]:
         saved = {code for file in files for cell in file.cells for code in _functions(cell.python)}
     for name in live:
-        helpers = [value for other, value in outside_names(names[name]).items() if other not in asked]
-        sources = (source_of(each) for each in [names[name], *helpers] if _is_written_in(names, each))
+        helpers = {other: value for other, value in outside_names(names[name]).items() if other not in asked}
+        own = {
+            other: each
+            for other, each in {name: names[name], **helpers}.items()
+            if _is_written_in(names, each)
+        }
+        sources = (source_of(each) for other, each in own.items() if not _was_saved_since(other, name, work))
         # A blank that was run, and has been filled in and saved since, is not work.
         if any(set(_functions(text)) - saved and not text.rstrip().endswith(_STUBS) for text in sources):
             unsaved.append(name)
@@ -64,6 +69,15 @@ def unsaved_warnings(work: SavedWork, names: dict[str, Any], verdicts: Mapping[s
             )
         )
     return warnings
+
+
+def _was_saved_since(function: str, answer: str, work: SavedWork) -> bool:
+    """Whether an answer's notebook was saved after a function last ran. Its text is then what was meant."""
+    copies, kernel = work.answers.copies.get(work.answers.asked.homes[answer]), this_kernel()
+    if not (copies and copies[0].file.time and kernel):
+        return False
+    times = [run.time for run in kernel.runs if function in run.binds]
+    return bool(times) and times[-1] < copies[0].file.time[0]
 
 
 def _is_written_in(names: dict[str, Any], value: Any) -> bool:

@@ -29,7 +29,6 @@ from nnlm_lab.notebooks.manifest import (
 )
 from nnlm_lab.notebooks.merging import Merged, blanks_as_quoted, merge
 from nnlm_lab.notebooks.package_copy import PACKAGE, files_under, replace_package
-from nnlm_lab.student.kernel import this_kernel
 from nnlm_lab.student.read_release import Release, own_release, read_release
 from nnlm_lab.student.saved_work import OPEN_NOTEBOOK, SavedWork
 from nnlm_lab.student.unsaved import unsaved_source
@@ -51,7 +50,7 @@ def update(
     folder = Path(folder).expanduser().resolve()
     new = own_release(_home(folder)) if release is None else read_release(Path(release).expanduser())
     work = _work_to_update(folder, new)
-    if unsaved := [name for name in unsaved_source(work, callers_names()) if not _was_wiped(name, work)]:
+    if unsaved := unsaved_source(work, callers_names()):
         raise KitError(
             _(
                 "Nothing was changed, as this was run but is not saved: {names}.\n"
@@ -97,17 +96,6 @@ def update(
     if colab.in_colab():
         for name in notebooks:
             colab.download(work.folder / name)
-
-
-def _was_wiped(name: str, work: SavedWork) -> bool:
-    """Whether an answer's cell was emptied and saved after its last run, to get the blank back."""
-    copies, kernel = work.answers.copies.get(work.answers.asked.homes.get(name, "")), this_kernel()
-    if not (copies and copies[0].notebook and copies[0].file.time and kernel):
-        return False
-    texts = [
-        cell.source.strip() for cell in copies[0].notebook.cells if cell.grade_id == name + ANSWER_SUFFIX
-    ]
-    return texts == [""] and not any(name in run.binds for run in kernel.since(copies[0].file.time[0]))
 
 
 def _next_steps(notebooks_changed: bool) -> list[str]:

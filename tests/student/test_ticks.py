@@ -154,6 +154,15 @@ def test_an_answer_that_needs_its_notebook_works_in_later_ones(folder):
         assert run("progress()").startswith("✓")
 
 
+def test_a_cell_that_was_changed_and_saved_is_not_called_unsaved(folder):
+    with kernel_for(path := save_solved(folder) / "2_forward.ipynb") as run:
+        run(f"{IMPORTS}, update"), run(RIGHT, "logistic_answer")
+        save(set_answer(solved("2_forward"), "logistic", WRONG), path)
+        said = run("progress()")
+        assert "Right here but not as saved: logistic" in said and "Run but not saved" not in said
+        assert run("update()").startswith("✓")
+
+
 def test_work_in_another_tab_is_missed(folder):
     save_solved(folder)
     with kernel_for(folder / "2_forward.ipynb") as other, kernel_for(folder / "5_exploring.ipynb") as run:

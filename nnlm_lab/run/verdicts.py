@@ -18,12 +18,13 @@ from nnlm_lab.checker.judging import judge
 from nnlm_lab.checker.validating import is_observation, valid_spots
 from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.language import _, spoken
+from nnlm_lab.run.failures import with_failures
 from nnlm_lab.run.limits import STOPS, stopped
 from nnlm_lab.run.notebook import Work
 from nnlm_lab.run.process import FOR_THE_DATA, Report, Worker
 from nnlm_lab.syntax import modules_imported
 
-MISSING_LIBRARY, NOT_REACHED, OUTSIDE = "missing_library", "not_reached", "outside_failure"
+NOT_REACHED = "not_reached"
 MAX_DATA_BYTES = 200_000_000
 
 _FEW_NUMBERS = 3
@@ -98,7 +99,7 @@ class Runner:
         job["find_spots"] = asdict(visible)
         job["imports"].append("nnlm_lab.checker.spot")
         found = self.worker.run(job, self.files, (2 * seconds, 2 * seconds)).answers.get(verdict.name, {})
-        code = "\n".join(python for cells in work.cells.values() for _place, python, _names in cells)
+        code = "\n".join(self._code(work))
         return verdict.with_spots(valid_spots(found.get("observation"), code))
 
     def outcomes(self, exams: Mapping[str, Exam], right: Collection[str]) -> dict[str, list[dict[str, Any]]]:
@@ -169,9 +170,13 @@ class Runner:
             if not report.answer:
                 self.slow[report.step] = report.stop
 
-    def _job(self, work: Work, inputs: dict[str, Any]) -> dict[str, Any]:
+    def _code(self, work: Work) -> list[str]:
+        """Of each cell and each module."""
         code = [python for cells in work.cells.values() for _place, python, _names in cells]
-        code += [cell.python for file in self.answers.modules.values() for cell in file.cells]
+        return code + [cell.python for file in self.answers.modules.values() for cell in file.cells]
+
+    def _job(self, work: Work, inputs: dict[str, Any]) -> dict[str, Any]:
+        code = self._code(work)
         own = {path.partition("/")[0].removesuffix(".py") for path in self.answers.modules}
         not_libraries = {*sys.stdlib_module_names, *own, "nnlm_lab", "nnlm_ref", "nnlm_course", "google"}
         modules = {module for python in code for module in modules_imported(python)}
@@ -196,7 +201,7 @@ class Runner:
                 *(o.get("error") for o in observation.get("outcomes", [])),
             ]
             error = next(filter(None, errors), {})
-            verdict = _with_failures(verdict, error, facts["failures"])
+            verdict = with_failures(verdict, error, facts["failures"], "\n".join(self._code(work)))
             if not (error or verdict.mistake):
                 verdict = replace(verdict, outputs=_digest(exam, observation["outcomes"]))
             if error.get("type", "").endswith("MemoryError"):
@@ -244,31 +249,3 @@ def _digest(exam: Exam, outcomes: list[dict[str, Any]]) -> str:
     text = json.dumps(rounded, sort_keys=True)
     is_plain = len(set(re.findall(r"[\d.]+", re.sub(r'"shape": \[.*?\]', "", text)))) <= _FEW_NUMBERS
     return "" if is_plain else hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def _with_failures(verdict: Verdict, error: dict[str, Any], failures: list[Any]) -> Verdict:
-    """Say what failed on the way to an answer: as the cause, if that is the error which the answer raised."""
-    on_the_way = [each[:3] for each in failures if isinstance(each, list) and len(each) >= 3]
-    lines = [
-        _("In {place}, `{line}` failed: {error}.", place=place, line=line, error=str(text).rstrip("."))[:300]
-        for place, line, text in on_the_way
-    ]
-    own = [line for line, each in zip(lines, on_the_way, strict=True) if each[2] == error.get("text")]
-    evidence = tuple(own[:1] + [line for line in lines if line not in own][-2:])
-    starred = [text for _place, line, text in on_the_way if str(line).endswith("import *")]
-    text = str(starred[0]) if starred and error.get("type") == "NameError" else error.get("text", "")
-    if library := re.fullmatch(r"No module named '(\w+)'", text):
-        cause = _("it needs the module `{module}`, which is not installed here.", module=library[1])
-        advice = _("Check its spelling. Every answer can be written with NumPy alone.")
-        general = _("it needs a module that is not installed here.")
-        return Verdict(verdict.name, "failed", cause, evidence, advice, MISSING_LIBRARY, general=general)
-    if own or error.get("type") in ("FileNotFoundError", "PermissionError"):
-        cause = _("it needs something that grading does not have.")
-        advice = _(
-            "Grading has only your notebooks, your .py files and the course's data. "
-            "It has no keyboard and no network, runs no shell command, and does not wait for slow cells."
-        )
-        evidence = evidence if own else (f"{error['type']}: {error.get('text')}", *evidence)
-        return Verdict(verdict.name, "failed", cause, evidence, advice, OUTSIDE)
-    may_matter = verdict.status == "failed" and verdict.mistake in (None, "undefined_name")
-    return replace(verdict, evidence=(*verdict.evidence, *evidence)) if may_matter else verdict

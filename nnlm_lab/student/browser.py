@@ -13,10 +13,10 @@ from nnlm_lab.assignment import QUIZ_PREFIX
 from nnlm_lab.checker.exam import stored_exam
 from nnlm_lab.language import _
 from nnlm_lab.notebooks.ipynb import Notebook, notebook_bytes, read_notebook
+from nnlm_lab.run.failures import MISSING_LIBRARY
 from nnlm_lab.run.job import IMPORTING, run_job
 from nnlm_lab.run.limits import LIMITS
 from nnlm_lab.run.process import Report, Worker, write_files
-from nnlm_lab.run.verdicts import MISSING_LIBRARY
 from nnlm_lab.student.saved_work import SavedWork
 
 Watch = Callable[[str, float], object]

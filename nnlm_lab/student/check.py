@@ -23,10 +23,11 @@ from nnlm_lab.display import show
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import data_folder
 from nnlm_lab.language import _
+from nnlm_lab.run.failures import MISSING_LIBRARY, OUTSIDE
 from nnlm_lab.run.guard import OutOfTime, time_limit, working_in
 from nnlm_lab.run.limits import OWN_LIMITS
 from nnlm_lab.run.names import names_used
-from nnlm_lab.run.verdicts import MISSING_LIBRARY, OUTSIDE, is_stopped, with_remark
+from nnlm_lab.run.verdicts import is_stopped, with_remark
 from nnlm_lab.student.kernel import this_kernel
 from nnlm_lab.student.open_notebook import SAVE_FIRST, OpenNotebook
 from nnlm_lab.student.pieces import Pieces, try_function

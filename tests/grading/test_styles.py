@@ -157,3 +157,13 @@ def test_only_an_answer_that_needs_a_missing_library_needs_review(course, tmp_pa
     if status == "graded":
         assert (student["exercises"]["logistic"]["status"] == "passed") == (RIGHT in answer)
     assert ("`absent`" in " ".join(student["reasons"])) == (status == "needs_review")
+
+
+def test_the_cause_names_a_missing_file_but_nothing_that_running_code_made_up(grade):
+    reads = "with open('config.json') as file:\n    SIZE = len(file.read())"
+    assert (
+        "`config.json`"
+        in grade(with_logistic(NEEDS_VOCAB.replace("len(vocab)", "SIZE"), reads), "logistic").cause
+    )
+    for spelt in ("open(f'case{z.size}.txt')", "__import__(f'case{z.size}')"):
+        assert "case" not in grade(with_logistic(f"def logistic(z):\n    {spelt}"), "logistic").cause

@@ -17,8 +17,9 @@ from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.files import data_folder
 from nnlm_lab.run import limits
 from nnlm_lab.run.copies import with_best_copies
+from nnlm_lab.run.failures import MISSING_LIBRARY
 from nnlm_lab.run.process import WORKER, Report, Worker
-from nnlm_lab.run.verdicts import MISSING_LIBRARY, NOT_REACHED, Runner
+from nnlm_lab.run.verdicts import NOT_REACHED, Runner
 
 __all__ = ["NEEDS_REVIEW", "Grader"]
 

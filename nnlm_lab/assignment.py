@@ -193,6 +193,11 @@ class Assignment:
         return [c for edition in self.every_edition.values() for each in edition.values() for c in each.cells]
 
     @property
+    def first_notebook(self) -> str:
+        """The file to open first. A notebook before it is optional, as it carries no points."""
+        return f"{[*self.graded_notebooks, *self.notebooks][0]}.ipynb"
+
+    @property
     def graded_notebooks(self) -> list[str]:
         return list(dict.fromkeys(item.notebook for item in self.items if item.points))
 

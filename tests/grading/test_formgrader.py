@@ -61,4 +61,5 @@ def test_a_round_from_release_to_feedback(course, tmp_path, page):
         student.get_by_text("view feedback").wait_for()
     (fetched,) = places["assignment_dir"].glob("from_scratch/feedback/*/2_forward.html")
     feedback = fetched.read_text(encoding="utf-8")
-    assert "<strong>Good</strong>" in feedback and "not finished" not in feedback
+    assert "<strong>Good</strong>" in feedback
+    assert "not finished" in feedback  # The blank answers wait, as the student wrote other text.

@@ -28,7 +28,8 @@ def learner(tmp_path_factory):
 def test_every_notebook_runs_on_it(learner):
     later = learner / "my-course" / "from_scratch"
     assert sha256(later / "data" / "data.mat") == sha256(learner / "own.mat")
-    for path in sorted(kit_path("solutions").glob("*/*.ipynb")):
+    # The warm-up and `transformer` do not use this data.
+    for path in sorted(kit_path("solutions").glob("[cf]*/[!0]*.ipynb")):
         outputs = [output for cell in executed(later, path).cells for output in cell.get("outputs", [])]
         text = "\n".join(output.get("text") or output.data["text/plain"] for output in outputs)
         # The masters' quiz answers are those of the bundled data.

@@ -37,8 +37,9 @@ def register(commands: Commands) -> None:
 def start(args: argparse.Namespace) -> None:
     """make your course folder, or go back to it, and open JupyterLab"""
     from nnlm_course.course.working_folders import folder_language
-    from nnlm_course.course.workspace import kit_notebooks, starting_place
+    from nnlm_course.course.workspace import starting_place
     from nnlm_lab import update
+    from nnlm_lab.assignment import Assignment
 
     if args.language is not None:
         require_language(args.language)
@@ -60,10 +61,12 @@ def start(args: argparse.Namespace) -> None:
         if not args.no_lab:
             from nnlm_course.commands.jupyterlab import open_lab
 
-            notebooks = (
-                sorted(path.name for path in folder.glob("*.ipynb")) if foreign else kit_notebooks(assignment)
-            )
-            open_lab(folder, next((name for name in notebooks if (folder / name).exists()), ""))
+            asked = Assignment.described_in(folder)
+            names = [
+                *([asked.first_notebook] if asked else []),
+                *sorted(p.name for p in folder.glob("*.ipynb")),
+            ]
+            open_lab(folder, next((name for name in names if (folder / name).exists()), ""))
 
 
 def _fill(folder: Path, top: Path, assignment: str, solved: bool) -> None:

@@ -36,9 +36,8 @@ def kit_folder(name: str, language: str) -> Folder:
     with tempfile.TemporaryDirectory() as scratch:
         assemble(Path(scratch), kit_assignment(name).in_language(language), notebooks)
         files = files_under(Path(scratch))
-    files["README.md"] = (
-        readme(language).format(assignment=name, first=min(notebooks), zip=f"{name}.zip").encode()
-    )
+    first = kit_assignment(name).first_notebook
+    files["README.md"] = readme(language).format(assignment=name, first=first, zip=f"{name}.zip").encode()
     return _folder(files, kit_path("solutions") / name, with_answers=True)
 
 

@@ -74,7 +74,7 @@ def release(
         if solutions:
             write_solutions(new, masters)
         remember_text(masters)
-        fields = {"assignment": assignment, "first": min(notebooks), "zip": usual}
+        fields = {"assignment": assignment, "first": asked.first_notebook, "zip": usual}
         write_atomically(new / "README.md", readme(language).format(**fields))
         files = files_under(new)
     with locked(course):

@@ -110,7 +110,7 @@ class Worker:
             _hand_over(folder, self._scratch)
             with (folder / "report").open("rb") as lines:
                 runner = self._begin(process, folder, [each for each in _SHARED if each in job["imports"]])
-                report = self._watch(runner, lines, seconds) if runner else Report(stop="crash")
+                report = self._watch(runner, lines, seconds)
             is_reusable = self._forks and bool(runner) and _clear(runner, self._scratch)
             return report
         finally:
@@ -135,12 +135,12 @@ class Worker:
             return [first := psutil.Process(process.pid), *first.children(recursive=True)][-1]
         return None
 
-    def _watch(self, runner: psutil.Process, lines: IO[bytes], seconds: tuple[float, float]) -> Report:
+    def _watch(self, runner: psutil.Process | None, lines: IO[bytes], seconds: tuple[float, float]) -> Report:
         report, unread, clock = Report(), b"", _Clock()
         step_began = 0.0
         while True:
             time.sleep(_POLL_SECONDS)
-            usage = _usage(runner)
+            usage = _usage(runner) if runner else None  # One that is gone may have finished.
             *new, unread = (unread + lines.read(self.limits.file_bytes + 1)).split(b"\n")
             for line in new:
                 report.read(line)

@@ -105,8 +105,7 @@ def test_a_release_copes_with_an_open_file(nnlm, tmp_path, monkeypatch):
         return rename(path, target)
 
     with notebook.open("rb"), monkeypatch.context() as patch:
-        if os.name != "nt":
-            patch.setattr(Path, "rename", as_on_windows)
+        patch.setattr(Path, "rename", as_on_windows)  # Unlike Windows, Wine would move the folder.
         refused = nnlm("release", "classic")
     assert refused.code == 1 and "is open in another program" in refused.err
     assert (course / "classic.zip").read_bytes() == first and b"A new remark." not in notebook.read_bytes()

@@ -55,6 +55,14 @@ def test_formgraders_buttons_use_the_engine_and_keep_marks_and_notes(course, tmp
     assert not api.autograde("classic", "nobody")["success"]
 
 
+def test_stock_nbgrader_releases_the_warm_up_without_its_hidden_blocks(tmp_path):
+    edits.save(edits.master("0_warm_up"), tmp_path / "solutions" / "week0" / "0_warm_up.ipynb")
+    shutil.copy(kit_path("nbgrader_config.py"), tmp_path)
+    nbgrader(tmp_path, "generate_assignment", "week0")
+    released = (tmp_path / "assignments" / "week0" / "0_warm_up.ipynb").read_text(encoding="utf-8")
+    assert "check(slope_of_cube)" in released and "mistakes = " not in released
+
+
 def test_released_notebooks_grade_in_a_stock_course(course, tmp_path):
     run_in(course, "release", "classic")
     released, masters = course / "assignments" / "classic", tmp_path / "solutions" / "classic"

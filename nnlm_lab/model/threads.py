@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_FIRST_LOOK_SECONDS, _LOOK_SECONDS = 0.1, 0.5
+_LOOK_SECONDS = 0.25
 _NEGLIGIBLE_CORES = 0.4
 
 
@@ -24,13 +24,11 @@ def blas_on_free_cores() -> Iterator[Callable[[], None]]:
         return
     load = _Load()
 
-    def follow(seconds: float = _LOOK_SECONDS) -> None:
-        if time.monotonic() - load.since >= seconds:
+    def follow() -> None:
+        if time.monotonic() - load.since >= _LOOK_SECONDS:
             blas.limit(limits=max(1, min(most, int(load.free_cores() + _NEGLIGIBLE_CORES))))
 
     with blas.limit(limits=most):
-        time.sleep(_FIRST_LOOK_SECONDS)
-        follow(0)
         yield follow
 
 

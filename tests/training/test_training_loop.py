@@ -123,6 +123,7 @@ def test_blas_gets_the_free_cores_and_no_more_than_the_user_allows(monkeypatch, 
     monkeypatch.setattr(psutil, "cpu_percent", lambda percpu: [0, busy])
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
     monkeypatch.setattr(time, "process_time", lambda: 0.0)
+    monkeypatch.setattr(time, "monotonic", itertools.count().__next__)
     with threadpool_limits(allowed, "blas"):
-        assert train(in_use, [(0, 0)], in_use, epochs=1, vocab_size=9).epoch_train == [threads]
+        assert train(in_use, [(0, 0)], in_use, epochs=2, vocab_size=9).epoch_train == [allowed, threads]
         assert in_use() == allowed

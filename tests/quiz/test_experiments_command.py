@@ -31,7 +31,7 @@ def here(tmp_path, monkeypatch):
 def no_training(monkeypatch, toy_course):
     """For the tests of where a record goes: each run's result is the same cheap one."""
 
-    def run_all(runs, data_file, data, workers):
+    def run_all(runs, data, workers):
         table = np.random.default_rng(0).normal(size=(len(data.vocab), 50))
         for path in runs:
             curves = {"train_curve": [[1, 2.0]], "valid_curve": [[1, 2.0]]}

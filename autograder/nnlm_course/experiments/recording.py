@@ -66,11 +66,10 @@ def record_experiments(data_file: Path, folder: Path, jobs: int | None = None) -
     unfinished = folder / f".experiments-{inputs[:12]}"
     unfinished.mkdir(parents=True, exist_ok=True)
     plan = {unfinished / f"{index}.npz": run for index, run in enumerate(planned_runs())}
-    run_all({path: settings for path, (_, settings) in plan.items()}, data_file, data, jobs or cpu_count())
+    run_all({path: settings for path, (_, settings) in plan.items()}, data, jobs or cpu_count())
     results = [read_result(path) for path in plan]
-    if None in results or sha256(data_file) != checksum:
-        shutil.rmtree(unfinished, ignore_errors=True)
-        raise KitError(f"{data_file} or {unfinished} changed during the runs. Run the command again.")
+    if None in results:
+        raise KitError(f"{unfinished} changed during the runs. Run the command again.")
     runs = [
         _recorded_run(name, settings, result, data, checksum, study)
         for (name, settings), result in zip(plan.values(), filter(None, results), strict=True)

@@ -37,6 +37,8 @@ def sizes(value: Any) -> str:
     if isinstance(value, list | tuple):
         inside = ", ".join(map(sizes, value))
         return f"[{inside}]" if isinstance(value, list) else f"({inside}{',' if len(value) == 1 else ''})"
-    if isinstance(value, str | int | float | None):
+    if isinstance(value, float):
+        return str(float(f"{value:.3g}"))
+    if isinstance(value, str | int | None):
         return repr(value) if isinstance(value, str) else str(value)
     return f"<{type(value).__name__}>"

@@ -52,6 +52,19 @@ def zipped_in(encoding, files):
     return content
 
 
+def brightspace_index(*students):
+    """The index.html of a download. Each student is a name, and a comment for each day of March."""
+    rows = ["<html><body><table><tr><td colspan=2>Lab 1</td></tr>"]
+    for name, comments in students:
+        rows.append(f"<tr bgcolor=#AAAAAA><td colspan=2><b>{name}</b></td></tr>")
+        rows += [
+            f"<tr><td valign=top>a.ipynb<p><b>Comments:</b><br>{comment}</td>"
+            f"<td valign=top><b>Submitted:</b><br>Mar {day}, 2026 9:05 PM</td></tr>"
+            for day, comment in comments.items()
+        ]
+    return "".join(rows) + "</table></body></html>"
+
+
 def write_tree(folder, files):
     for name, content in files.items():
         path = folder / name

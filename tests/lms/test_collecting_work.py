@@ -12,6 +12,7 @@ from nnlm_course.lms.identity import Identity
 from nnlm_lab.files import kit_path
 
 WORKED, BLANK = notebook(), notebook(solved=False)
+DATA_README = (kit_path("data") / "README.md").read_bytes()
 PARTLY = notebook(solved=False, answers={"logistic": "def logistic(z):\n    return z"})
 
 
@@ -171,10 +172,13 @@ def test_a_zip_damaged_anywhere_is_read_rightly_or_needs_review(read):
         ("README.md", readme("en").encode() + b"My answer.", True),
         ("data/speeches.txt", b"My fellow citizens", False),
         ("data/README.md", b"# The data", False),
+        ("data/README.md", DATA_README, False),
+        ("data/README.md", DATA_README + b"My answer.", True),
         ("experiments-rates.png", b"", False),
+        ("experiments-notes.md", b"My answer.", True),
         ("slides.pptx", b"PK\3\4", True),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_a_document_that_may_hold_a_written_answer_is_listed(read, name, content, counts):
     assert read({"classic.ipynb": WORKED, name: content}).documents == (name,) * counts

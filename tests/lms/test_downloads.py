@@ -9,7 +9,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from lms_samples import zipped
+from lms_samples import brightspace_index, zipped
 from nnlm_course.lms.archives import list_zip, open_zip
 from nnlm_course.lms.downloads import CourseNames, sort_by_student
 from nnlm_course.lms.exchange import nbgrader_time
@@ -129,10 +129,65 @@ def test_what_was_typed_into_blackboard_is_a_file_of_the_attempt(receipt, typed)
     assert [file.read(999).decode() for file in attempt.files] == ([typed] if typed else [])
 
 
-def test_comments_in_brightspace_s_list_are_reported():
-    index = {"index.html": "<b>Comments:</b> Order is lost."}
-    _, [remark] = read("31-77 - Ann Lee - Mar 1, 2026 905 PM - a.ipynb", **index)
+def test_a_download_without_receipts_keeps_the_known_name():
+    known, _ = blackboard("ann", receipts=True)
+    for users in (["ann"], ["ann", "bo"]):
+        assert list(blackboard(*users, receipts=False, known=known)[0])[0] == list(known)[0]
+    assert [student.name for student in known] == ["Ann Lee"]
+
+
+def comments(index, *senders):
+    """What each student has typed, by attempt, and the remarks."""
+    names = [f"{number}-77 - {name} - Mar {day}, 2026 905 PM - a.ipynb" for number, name, day in senders]
+    students, remarks = read(*names, **{"index.html": index})
+    return {
+        student.id: [
+            "".join(file.read(999).decode() for file in attempt.files if file.path == "Comments.txt")
+            for attempt in attempts
+        ]
+        for student, attempts in students.items()
+    }, remarks
+
+
+@pytest.mark.parametrize(
+    ("written", "typed"),
+    [
+        ("<p>Order is <em>lost</em>.</p><p>a &lt; b, 顺序</p>", "Order is lost.\na < b, 顺序"),
+        ("Bo Kim<br>Submitted: today", "Bo Kim\nSubmitted: today"),
+        ('<img src="answer.png">', "[img: see Brightspace]"),
+        ("<p>&nbsp;</p>", ""),
+    ],
+)
+def test_a_comment_in_brightspace_is_a_file_of_its_attempt(written, typed):
+    index = brightspace_index(("Lee, Ann", {2: "", 1: written}), ("Kim, Bo", {1: ""}))
+    found = comments(index, (31, "N01 - Ann Lee", 1), (31, "N01 - Ann Lee", 2), (32, "Bo Kim", 1))
+    assert found == ({"Ann_Lee_31": [typed, ""], "Bo_Kim_32": [""]}, [])
+
+
+def test_the_time_tells_the_comments_of_namesakes_apart():
+    index = brightspace_index(("张, 伟", {1: "Mine."}), ("张, 伟", {2: ""}))
+    assert comments(index, (31, "张伟", 1), (32, "张伟", 2)) == ({"张伟_31": ["Mine."], "张伟_32": [""]}, [])
+
+
+@pytest.mark.parametrize(
+    ("index", "second"),
+    [
+        ("<b>Comments:</b> Order is lost.", "Bo Kim"),
+        (brightspace_index(("Lee, Ann", {1: "Order is lost."}), ("Lee, Ann", {1: ""})), "Ann Lee"),
+        (brightspace_index(("Lee, Ann", {1: ""}), ("Kim, Robert", {1: "Order is lost."})), "Bo Kim"),
+        (
+            brightspace_index(("Lee, Ann", {1: "Order is lost."}), ("Kim, Bo", {1: ""})).replace(
+                "Comm", "Komm"
+            ),
+            "Bo Kim",
+        ),
+    ],
+    ids=["another layout", "namesakes", "another name", "another language"],
+)
+def test_a_comment_with_no_certain_owner_sends_the_marker_to_look(index, second):
+    typed, [remark] = comments(index, (31, "Ann Lee", 1), (32, second, 1))
     assert "students' comments" in remark
+    assert all("index.html" in text and "Order" not in text for [text] in typed.values())
 
 
 def test_a_module_that_was_uploaded_again_keeps_its_name():

@@ -125,7 +125,7 @@ def blackboard(rng, people):
 
 
 def brightspace(rng, people):
-    files, between = {"index.html": 0}, rng.choice(["/", " - "])
+    files, between = {"index.html": "<html>"}, rng.choice(["/", " - "])
     for p, file, _ in uploads(rng, people):
         for hours, work in ((0, p.work), (rng.choice([1, 4, 13, 24 * 30]), 0)):
             time = datetime(2026, 4, 2, 1 + p.number % 23) - timedelta(hours=hours)

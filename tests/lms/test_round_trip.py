@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from courses import gradebook, new_course, run_in
-from lms_samples import STEMS, notebook, zipped
+from lms_samples import STEMS, brightspace_index, notebook, zipped
 from nnlm_course.course.folder import Course
 from nnlm_course.formgrader.current_scores import load_results
 
@@ -69,6 +69,17 @@ def test_a_blank_waits_if_blackboard_s_comment_box_has_text(graded):
         start = f"Lab_{user}_attempt_2026-03-01-10-00-00"
         files[f"{start}.txt"] = f"Name: One ({user})\n\nComments:\n{comment}\n"
         files |= {f"{start}_{stem}.ipynb": notebook(stem, solved=False) for stem in STEMS}
+    ann, bo = graded(files).values()
+    assert "Order is lost." in ann.items["written_forward"].answer and not ann.final
+    assert bo.final and bo.score == 0
+
+
+@pytest.mark.slow
+def test_a_blank_waits_if_brightspace_s_comment_box_has_text(graded):
+    files = {"index.html": brightspace_index(("Lee, Ann", {1: "Order is lost."}), ("Kim, Bo", {1: ""}))}
+    for who in ("31-77 - Ann Lee", "32-77 - Bo Kim"):
+        start = f"{who} - Mar 1, 2026 905 PM"
+        files |= {f"{start} - {stem}.ipynb": notebook(stem, solved=False) for stem in STEMS}
     ann, bo = graded(files).values()
     assert "Order is lost." in ann.items["written_forward"].answer and not ann.final
     assert bo.final and bo.score == 0

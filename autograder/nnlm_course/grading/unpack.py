@@ -13,6 +13,7 @@ from nnlm_course.lms.archives import Entry, list_zip, open_zip
 from nnlm_course.lms.identity import Identity, composed
 from nnlm_lab.answers.finding import NOTEBOOK_NAME
 from nnlm_lab.errors import KitError
+from nnlm_lab.files import kit_path
 from nnlm_lab.language import _
 
 MB = 1_000_000
@@ -27,7 +28,7 @@ _ZIPS_OF_OTHER_KINDS = re.compile(r"\.(docx|xlsx|pptx|od[tsp]|pages|key|npz|whl)
 # What a release brings, or the kit writes in a student's folder. Any other file may hold an answer.
 THE_KITS = re.compile(
     rf"(^|/)data/({'|'.join(map(re.escape, DATA_FILES))})$"
-    r"|(^|/)((experiments|borrowed|solutions)\.json|experiments-[^/]*|[^/]*\.(mat|npz))$"
+    r"|(^|/)((experiments|borrowed|solutions)\.json|experiments-[^/]*\.png|[^/]*\.(mat|npz))$"
 )
 
 
@@ -51,6 +52,17 @@ def unpack(student: Identity, entries: Iterable[Entry]) -> Arrival:
     for entry in files:
         search.look_at(entry)
     return Arrival(Attempt(student, tuple(search.files)), search.contents)
+
+
+def _is_the_kits(entry: Entry) -> bool:
+    """A README is, unless the student has written in it."""
+    if entry.parts[-1].lower() != "readme.md":
+        return bool(THE_KITS.search(entry.path))
+    content, ours = entry.read(MAX_SCRIPT_BYTES), kit_path("data") / "README.md"
+    if not THE_KITS.search(entry.path):
+        return is_as_released(content)
+    # Other data and older releases have other text, so only an addition to this one can be told.
+    return not (ours.is_file() and set(content.splitlines()) > set(ours.read_bytes().splitlines()))
 
 
 @dataclass
@@ -80,7 +92,7 @@ class _Search:
             self._add(entry, "script" if name.endswith(".py") else "notebook", self._take(entry))
         elif _OTHER_ARCHIVE.search(name):
             raise KitError("is not a zip, the one kind of archive that is read")
-        elif not (THE_KITS.search(entry.path) or (name == "readme.md" and is_as_released(head))):
+        elif not _is_the_kits(entry):
             is_small = entry.size <= min(MAX_DOCUMENT_BYTES, self.bytes_left // 2)
             self._add(entry, "document", self._take(entry) if is_small else b"")
 

@@ -13,7 +13,6 @@ from nnlm_course.lms.identity import Identity, Upload, composed, id_key, name_wo
 from nnlm_course.lms.sheet import Row
 from nnlm_lab.errors import KitError
 
-INDEX_FILE = "index.html"  # Brightspace's own list of the download, with the students' comments.
 _NAME = re.compile(
     r"(?P<id>[0-9]+)-(?P<folder>[0-9]+) - (?:(?P<org>[^\s0-9]*[0-9]\S*) - )?(?P<name>.+?) ?- "
     r"(?P<time>(?:(?!- ).)*?20[0-9]{2}.+?)(?: ?- (?P<file>.+))?"
@@ -33,14 +32,14 @@ def read_name(name: str) -> Upload | None:
         return None
     student = numbered_identity("brightspace", match["name"], match["id"], match["folder"])
     student = replace(student, other_ids=(match["org"],) if match["org"] else ())
-    time = _read_time(composed(match["time"]).lower())
+    time = read_time(match["time"])
     doubt = "" if time else "has a time that cannot be read, so it was not told apart from other attempts"
     return Upload(student, match["file"] or "", time, doubt=doubt)
 
 
-def _read_time(text: str) -> datetime | None:
-    """Such as `mar 29, 2026 1205 pm`, `29 mars 2026 905` or `2026年3月29日 1205`."""
-    if not (match := _TIME.fullmatch(text)):
+def read_time(text: str) -> datetime | None:
+    """Such as `Mar 29, 2026 1205 PM`, `29 mars 2026 905` or `2026年3月29日 1205`."""
+    if not (match := _TIME.fullmatch(composed(text).lower())):
         return None
     hour = int(match["hour"]) % 12 + 12 * (match["half"] == "p") if match["half"] else int(match["hour"])
     numbers = [int(number) for number in re.findall("[0-9]{1,4}", match["date"])]

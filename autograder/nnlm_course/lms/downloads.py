@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
-from nnlm_course.lms import brightspace, canvas
+from nnlm_course.lms import canvas
 from nnlm_course.lms.archives import Entry
+from nnlm_course.lms.comments import INDEX_FILE, read_comments
 from nnlm_course.lms.identity import Identity, Upload, composed, plain_identity
 from nnlm_course.lms.stable_ids import stable_ids
 from nnlm_course.lms.systems import lms_owner, read_names
@@ -17,7 +18,6 @@ from nnlm_lab.files import LEARNERS_FOLDER
 TIMESTAMP_FILE = "timestamp.txt"
 _CLASS_FOLDERS = {"submissions", "submitted", "inbound", "students"}
 _LONGEST_ID = 200  # Files are named after it, and a name may have 255 bytes.
-_INDEX_BYTES = 10_000_000
 _WORK_FOLDERS = {LEARNERS_FOLDER, "data", ".ipynb_checkpoints"}
 _WORK_SUFFIXES = {".ipynb", ".zip", ".py"}
 
@@ -53,24 +53,28 @@ def sort_by_student(
     entries, wrapper = _unwrap(inside, source, course, strays)
     tops = _by_top(entries)
     uploads = _read_names(tops, source, wrapper, course, encoding)
-    attempts: dict[tuple[str, str], dict[object, Attempt]] = defaultdict(dict)
-    doubts = {}
+    found = []
+    index = tops.get(INDEX_FILE, [])[:1]
+    on_brightspace = [upload for upload in uploads.values() if upload.student.lms == "brightspace"]
+    if index and index[0].open and on_brightspace:
+        comments, remarks = read_comments(tops.pop(INDEX_FILE)[0], on_brightspace)
+        found, strays = [(INDEX_FILE, comment) for comment in comments], strays + remarks
     for top, members in tops.items():
-        upload = uploads.get(top)
-        if upload is None and top == brightspace.INDEX_FILE and members[0].open:
-            if b"Comments" in members[0].read(_INDEX_BYTES):
-                strays.append(f"{top} may hold students' comments. They were not read.")
-        elif upload is None:
+        if (upload := uploads.get(top)) is None:
             strays.append(f"{composed(top)} names no student and was not read.")
         elif upload.assignment not in ("", course.assignment) or _is_other_assignment(members, course):
             strays.append(f"{composed(top)} was handed in for another assignment.")
         else:
-            key, when = (upload.student.lms, upload.student.id), (upload.time, upload.late)
-            attempt = attempts[key].setdefault(when, Attempt(upload.student, *when))
-            attempt.student = max(attempt.student, upload.student, key=_for_feedback)
-            attempt.files += _as_uploaded(members, upload)
-            if upload.doubt:
-                doubts[key] = f"{composed(top)} {upload.doubt}."
+            found.append((top, upload))
+    attempts: dict[tuple[str, str], dict[object, Attempt]] = defaultdict(dict)
+    doubts = {}
+    for top, upload in found:
+        key, when = (upload.student.lms, upload.student.id), (upload.time, upload.late)
+        attempt = attempts[key].setdefault(when, Attempt(upload.student, *when))
+        attempt.student = max(attempt.student, upload.student, key=_for_feedback)
+        attempt.files += _as_uploaded(tops.get(top, []), upload)
+        if upload.doubt:
+            doubts[key] = f"{composed(top)} {upload.doubt}."
     ordered = [sorted(own.values(), key=_order) for own in attempts.values()]
     students = stable_ids([_with_attachments(own) for own in ordered], known)
     for key, student in zip(attempts, students, strict=True):

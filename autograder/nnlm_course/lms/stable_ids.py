@@ -32,7 +32,8 @@ def stable_ids(students: list[Identity], known: Iterable[Identity]) -> list[Iden
         # A folder's name, an anonymous file's, or one with no receipt, says less than what is known.
         says_less = not student.lms or (_is_unclear(student) and other.lms and not _is_unclear(other))
         attachments = tuple(dict.fromkeys(other.attachments + student.attachments))
-        settled.append(replace(other if says_less else student, id=id, attachments=attachments))
+        name = other.name if says_less or student.name == student.lms_id else student.name
+        settled.append(replace(other if says_less else student, id=id, name=name, attachments=attachments))
     return settled
 
 

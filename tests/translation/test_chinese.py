@@ -11,9 +11,11 @@ import pytest
 import notebook_edits as edits
 from courses import editing, grade, new_course, run_in
 from nnlm_course.commands.options import ASSIGNMENTS
-from nnlm_course.course.editions import exercises_sentences
+from nnlm_course.course.editions import Translator, exercises_sentences
+from nnlm_course.course.folder import Course
 from nnlm_course.course.readme import is_as_released
 from nnlm_course.course.workspace import kit_assignment, kit_notebooks
+from nnlm_course.grading.engine import Scheme
 from nnlm_course.translation import catalogues
 from nnlm_course.translation.sources import shown_passages
 from nnlm_lab.answers.combining import read_files
@@ -168,3 +170,17 @@ def test_an_instructor_translates_a_change_and_grades_a_mixed_class(tmp_path, co
     }
     assert is_chinese(shown["bo"]) and is_chinese(shown["cai"]) and '<html lang="zh">' in pages["bo"]
     assert not CHINESE.search(shown["ann"] + shown["report"])
+
+
+def test_a_course_translates_no_notebook_until_one_is_read(tmp_path, monkeypatch):
+    course, translate, translated = Course(new_course(tmp_path)), Translator.notebooks, []
+
+    def noted(self, notebooks):
+        translated.append(self.assignment)
+        return translate(self, notebooks)
+
+    monkeypatch.setattr(Translator, "notebooks", noted)
+    asked = Scheme.read(course.masters("classic"), course.seed, course.data).assignment
+    assert set(asked.others) == {"from_scratch", "transformer"} and not translated
+    assert CHINESE.search(asked.in_language("zh").notebooks["classic"].cells[0].source)
+    assert translated == ["classic"]

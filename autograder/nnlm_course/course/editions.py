@@ -2,12 +2,14 @@
 
 import functools
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from nnlm_course.course.headings import with_source
+from nnlm_course.course.lazy import lazy
 from nnlm_course.translation import catalogues
+from nnlm_course.translation.faults import faults
 from nnlm_course.translation.passages import in_code, in_markdown
 from nnlm_lab.assignment import Assignment, kit_assignments
 from nnlm_lab.checker.answer_key import AnswerKey
@@ -29,16 +31,16 @@ class Translator:
 
     def find(self, passage: str, stem: str = "") -> str | None:
         by_source, anywhere = _kits(self.language)
-        return (
-            self.own.get(passage)
-            or by_source.get((self.assignment, stem), {}).get(passage)
-            or anywhere.get(passage)
+        found = (
+            each.get(passage) for each in (self.own, by_source.get((self.assignment, stem), {}), anywhere)
         )
+        return next((text for text in found if text and not faults(passage, text)), None)
 
-    def notebook(self, notebook: Notebook, stem: str) -> Notebook:
-        return replace(
-            notebook, cells=[with_source(c, self.cell(c.kind, c.source, stem)) for c in notebook.cells]
-        )
+    def notebooks(self, english: Mapping[str, Notebook]) -> dict[str, Notebook]:
+        return {
+            stem: replace(each, cells=[with_source(c, self.cell(c.kind, c.source, stem)) for c in each.cells])
+            for stem, each in english.items()
+        }
 
     def _cell(self, kind: str, source: str, stem: str = "") -> str:
         def say(passage: str, note: str) -> str:
@@ -60,11 +62,14 @@ def own_catalogue(course: Path, language: str, assignment: str) -> Path:
 
 
 def with_editions(english: Assignment, course: Path | None = None) -> Assignment:
-    """With its notebooks, and all that its own exercises say, in each other language."""
+    """With its notebooks, and all that its own exercises say, in each other language.
+
+    Notebooks take a second to translate and most commands need none, so that waits until one is read.
+    """
     editions, sentences = {}, {}
     for language in (each for each in languages() if each != ENGLISH):
         say = translator(language, english.name, course)
-        editions[language] = {stem: say.notebook(each, stem) for stem, each in english.notebooks.items()}
+        editions[language] = lazy(functools.partial(say.notebooks, english.notebooks))
         found = {text: new for text in exercises_sentences(english) if (new := say.find(text))}
         sentences[language] = {as_sentence(text): as_sentence(new) for text, new in found.items()} | found
     return replace(english, editions=editions, sentences=sentences)
@@ -73,7 +78,13 @@ def with_editions(english: Assignment, course: Path | None = None) -> Assignment
 @functools.cache
 def translated_kit() -> list[Assignment]:
     found = list(map(with_editions, kit_assignments()))
-    return [each.among(found) for each in found]
+    return [among(each, found) for each in found]
+
+
+def among(assignment: Assignment, known: Collection[Assignment]) -> Assignment:
+    """`Assignment.among`, which translates all of these only when a notebook must be told apart."""
+    names = [each.name for each in known if each.name != assignment.name]
+    return replace(assignment, others=lazy(lambda: assignment.among(known).others, names))
 
 
 def titles(assignment: Assignment, language: str, course: Path) -> dict[str, str]:

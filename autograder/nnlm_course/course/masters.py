@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from nnlm_course.course.editions import TRANSLATIONS, translated_kit, with_editions
+from nnlm_course.course.editions import TRANSLATIONS, among, translated_kit, with_editions
 from nnlm_course.course.giving import given_names, with_given
 from nnlm_course.course.headings import with_true_points
+from nnlm_course.course.lazy import lazy
 from nnlm_course.course.settings import SETTINGS_FILE, read_settings
 from nnlm_course.exercises.catalogue import EXERCISES
 from nnlm_lab.assignment import Assignment, assignments_in
@@ -68,16 +69,22 @@ def _read(masters: Path, stamps: object) -> Assignment:
     known = {
         each.name: each for each in (*translated_kit(), *(with_editions(each, course) for each in others))
     }
-    earlier = dict(known.get(written.name, written).text)  # The kit's own, which `nnlm start` gives out.
+    earlier = lazy(lambda: _earlier_text(masters, known.get(written.name, written)))
+    shaped = {stem: with_given(with_true_points(n, given), given) for stem, n in written.notebooks.items()}
+    return among(
+        with_editions(replace(written, notebooks=shaped, earlier_text=earlier), course), known.values()
+    )
+
+
+def _earlier_text(masters: Path, kits: Assignment) -> dict[str, str]:
+    """That of the releases so far, and of the kit's own assignment, which `nnlm start` gives out."""
+    text = dict(kits.text)
     # Without these, a marker only sees an old wording as added text. So a damaged one stops nothing.
     with suppress(KitError):
-        earlier |= Assignment.read(_released(masters)).text
+        text |= Assignment.read(_released(masters)).text
     with suppress(OSError, ValueError, TypeError):
-        earlier |= json.loads(_given_text(masters).read_bytes())
-    shaped = {stem: with_given(with_true_points(n, given), given) for stem, n in written.notebooks.items()}
-    return with_editions(replace(written, notebooks=shaped, earlier_text=earlier), course).among(
-        known.values()
-    )
+        text |= json.loads(_given_text(masters).read_bytes())
+    return text
 
 
 def _released(masters: Path) -> Path:

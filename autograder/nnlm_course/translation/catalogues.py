@@ -27,12 +27,12 @@ def _parsed(content: bytes) -> Catalog:
 
 
 def entries(content: bytes) -> dict[str, str]:
-    """The translations that can be used. A damaged file has none: it must not stop grading."""
+    """The finished translations, faulty or not. A damaged file has none: it must not stop grading."""
     try:
         finished = {str(each.id): str(each.string) for each in _parsed(content) if each.id and not each.fuzzy}
     except (PoFileError, ValueError):
         return {}
-    return {source: text for source, text in finished.items() if text.strip() and not faults(source, text)}
+    return {source: text for source, text in finished.items() if text.strip()}
 
 
 def problems(path: Path, *, missing: bool = True) -> Iterator[str]:
@@ -79,7 +79,8 @@ def compiled(po: bytes) -> bytes:
     """An MO file, which the standard library reads."""
     catalogue, content = _Catalog(header_comment="", fuzzy=False), io.BytesIO()
     for source, text in entries(po).items():
-        catalogue.add(source, text)
+        if not faults(source, text):
+            catalogue.add(source, text)
     write_mo(content, catalogue)
     return content.getvalue()
 

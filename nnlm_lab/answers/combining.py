@@ -91,11 +91,23 @@ class Answers:
         return [*(file for copies in self.copies.values() for file in copies), *self.loose]
 
     @property
+    def counted(self) -> list[AnswerFile]:
+        """All but the spare copies."""
+        return [*(copies[0] for copies in self.copies.values()), *self.loose]
+
+    @property
+    def spare(self) -> list[AnswerFile]:
+        return [file for _, *rest in self.copies.values() for file in rest]
+
+    @property
+    def homes(self) -> dict[str, AnswerFile]:
+        """The file of each function. Only running its notebook shows an answer that is made in an odd way."""
+        usual = {name: self.copies[stem][0] for name, stem in self.asked.homes.items() if stem in self.copies}
+        return self.supplied | usual | {name: answer.file for name, answer in self.functions.items()}
+
+    @property
     def exercise_files(self) -> dict[str, AnswerFile]:
-        """The file to run for each exercise. Only running its notebook shows an answer made in an odd way."""
-        homes = {name: self.copies[stem][0] for name, stem in self.asked.homes.items() if stem in self.copies}
-        homes = self.supplied | homes | {name: answer.file for name, answer in self.functions.items()}
-        return {name: file for name, file in homes.items() if not name.startswith(QUIZ_PREFIX)}
+        return {name: file for name, file in self.homes.items() if not name.startswith(QUIZ_PREFIX)}
 
     @cached_property
     def quiz(self) -> dict[str, object]:
@@ -107,8 +119,7 @@ class Answers:
     @cached_property
     def answer_cells(self) -> dict[str, list[Passage]]:
         """The filled cells of each written question. A task that has no answer cell is not among them."""
-        counted = [*(copies[0] for copies in self.copies.values()), *self.loose]
-        return answer_cells(self.asked, counted)
+        return answer_cells(self.asked, self.counted)
 
     @property
     def written(self) -> dict[str, str]:
@@ -118,8 +129,7 @@ class Answers:
     @cached_property
     def passages(self) -> list[Passage]:
         """All the text that the student added, in any file, with the files that count first."""
-        spare = (file for _, *rest in self.copies.values() for file in rest)
-        return passages_in([*(copies[0] for copies in self.copies.values()), *self.loose, *spare])
+        return passages_in([*self.counted, *self.spare])
 
     @property
     def attempted(self) -> set[str]:
@@ -131,9 +141,8 @@ class Answers:
         """The graded notebooks that are absent. One whose answers are mostly in other files is not."""
         attempted, required = self.attempted, set(self.asked.names("exercise"))
         asked = {stem: self.asked.asked_in(stem) & required for stem in self.asked.graded_notebooks}
-        return [
-            s for s, all in asked.items() if s not in self.copies and 2 * len(all & attempted) <= len(all)
-        ]
+        absent = {stem: names for stem, names in asked.items() if stem not in self.copies}
+        return [stem for stem, names in absent.items() if len(names & attempted) <= len(names) / 2]
 
     @property
     def unreadable(self) -> list[str]:
@@ -144,15 +153,13 @@ class Answers:
 
     @property
     def copy_notices(self) -> list[Notice]:
-        return [
-            Notice("copy", best.label, ", ".join(labels[:5]))
-            for best, *rest in self.copies.values()
-            if (
-                labels := [
-                    c.label for c in rest if c.file.content != best.file.content and not c.file.is_backup
-                ]
-            )
-        ]
+        notices = []
+        for best, *rest in self.copies.values():
+            if other := [
+                c.label for c in rest if c.file.content != best.file.content and not c.file.is_backup
+            ]:
+                notices.append(Notice("copy", best.label, ", ".join(other[:5])))
+        return notices
 
     @cached_property
     def accidents(self) -> list[Notice]:
@@ -162,9 +169,8 @@ class Answers:
             answer, home = self.functions[name], self.asked.homes[name]
             if notebook := answer.file.notebook:
                 used[answer.file] = notebook
-                found += (
-                    answer_notices(answer.file.cells, name, answer.definition) if answer.attempted else []
-                )
+                if answer.attempted:
+                    found += answer_notices(answer.file.cells, name, answer.definition)
             if answer.attempted and home in self.copies and answer.file.home != home:
                 found.append(Notice("other_file", answer.file.label, name, home))
         for file, notebook in used.items():
@@ -192,12 +198,11 @@ class Answers:
     @cached_property
     def run_by_others(self) -> dict[str, AnswerFile]:
         """The notebooks that a `%run` names, by file name."""
-        counted = [*(copies[0] for copies in self.copies.values()), *self.loose]
-        magics = (arguments_of("run_line_magic", cell.python) for file in counted for cell in file.cells)
+        cells = (cell for file in self.counted for cell in file.cells)
+        magics = (arguments_of("run_line_magic", cell.python) for cell in cells)
         lines = " ".join(argument for arguments in magics if "run" in arguments for argument in arguments)
-        return {
-            name: file for file in counted if file.notebook and (name := f"{_safe(file.stem)}.ipynb") in lines
-        }
+        notebooks = {f"{_safe(file.stem)}.ipynb": file for file in self.counted if file.notebook}
+        return {name: file for name, file in notebooks.items() if name in lines}
 
     @cached_property
     def modules(self) -> dict[str, AnswerFile]:
@@ -214,10 +219,6 @@ class Answers:
             found.setdefault("/".join([*map(_safe, folders), f"{_safe(path.stem)}.py"]), file)
         return found
 
-    @property
-    def spare(self) -> list[AnswerFile]:
-        return [file for _, *rest in self.copies.values() for file in rest if not file.file.is_backup]
-
 
 def read_files(files: Iterable[WorkFile], assignment: Assignment) -> Answers:
     """Of copies of a notebook the newest counts, until `run.copies` has tried them."""
@@ -232,15 +233,11 @@ def combined(answers: Answers, files: Iterable[AnswerFile], passes: Mapping[str,
     for file in sorted(files, key=lambda file: file.rank(passes.get(file.label, 0)), reverse=True):
         (copies[file.home] if file.home else answers.loose).append(file)
     answers.copies = {stem: copies[stem] for stem in assignment.notebooks if stem in copies}
-    counted = [*(each[0] for each in answers.copies.values()), *answers.loose]
     for name, home in assignment.homes.items():
         # One notebook's exercises may have been done in another, or in a spare copy of another.
-        candidates = [
-            file
-            for file in (*counted, *(file for file in answers.spare if file.home != home))
-            if name in file.answers and (name in file.owned or name in file.attempts)
-        ]
-        if candidates:
+        spare = [file for file in answers.spare if file.home != home and not file.file.is_backup]
+        having = (file for file in (*answers.counted, *spare) if name in file.answers)
+        if candidates := [file for file in having if name in file.owned or name in file.attempts]:
             best = max(candidates, key=lambda f: (name in f.attempts, f.home == home, name in f.owned))
             answers.functions[name] = Answer(best, best.answers[name])
     return answers

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nnlm_lab.errors import KitError
-from nnlm_lab.language import _
+from nnlm_lab.language import N_, _
 from nnlm_lab.notebooks.ipynb import read_limited
 
 MAX_FILES = 200
@@ -18,6 +18,7 @@ NOTEBOOK_NAME = re.compile(r"\.ipynb(?:\.txt|\.json)?$", re.IGNORECASE)
 _BACKUP = re.compile(r"checkpoints/|-checkpoint\.|backup|\.bak\b|\.virtual_documents/|~$", re.IGNORECASE)
 _NOT_WORK = {"nnlm_lab", "nnlm_ref", "nnlm_course", "autograder", "solutions", "data", "backup", BACKUPS}
 _NOT_WORK |= {"__macosx", "__pycache__", "site-packages", "node_modules"}
+_TOO_MANY = N_("{folder} holds more than {most} notebooks and .py files. Name a folder in it.")
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,7 @@ def work_files(folder: Path, depth: int = MAX_DEPTH, unsaved: str = "") -> list[
 
     def add(path: Path) -> bytes:
         if len(found) == MAX_FILES:
-            raise KitError(
-                _(
-                    "{folder} holds more than {most} notebooks and .py files. Name a folder in it.",
-                    folder=folder,
-                    most=MAX_FILES,
-                )
-            )
+            raise KitError(_(_TOO_MANY, folder=folder, most=MAX_FILES))
         found[path] = open_file(path, path.relative_to(folder).as_posix())
         return found[path].content
 
@@ -70,9 +65,9 @@ def work_files(folder: Path, depth: int = MAX_DEPTH, unsaved: str = "") -> list[
             continue
         code = [add(path) for path in notebooks + [path for path in files if path.suffix.lower() == ".py"]]
         code.append(unsaved.encode(errors="replace"))
-        waiting = sorted(
-            path for path in here.glob("*/") if path.name.isidentifier() and _may_hold_work(path)
-        )
+        waiting = [
+            path for path in sorted(here.glob("*/")) if path.name.isidentifier() and _may_hold_work(path)
+        ]
         for text in code:  # It grows, as one package may import another.
             for package in [each for each in waiting if _imports(text, each.name)]:
                 waiting.remove(package)

@@ -39,7 +39,7 @@ def with_failures(verdict: Verdict, error: dict[str, Any], reported: list[Any], 
             cause = _("it needs the file `{file}`, which grading does not have.", file=file)
         elif own and own.line in code:
             cause = _("it needs `{line}`, which cannot run in grading.", line=own.line[:_MAX_CHARACTERS])
-            evidence = (_("In {place}: {cause}", place=own.place, cause=text[:_MAX_CHARACTERS]), *others)
+            evidence = (_("In {place}: {cause}", place=own.file, cause=text[:_MAX_CHARACTERS]), *others)
         advice = _(
             "Grading has only your notebooks, your .py files and the course's data. "
             "It has no keyboard and no network, runs no shell command, and does not wait for slow cells."
@@ -50,6 +50,6 @@ def with_failures(verdict: Verdict, error: dict[str, Any], reported: list[Any], 
 
 
 def _told(failure: Failure) -> str:
-    place, line, error = failure
-    told = _("In {place}, `{line}` failed: {error}.", place=place, line=line, error=error.rstrip("."))
+    file, line, error = failure
+    told = _("In {place}, `{line}` failed: {error}.", place=file, line=line, error=error.rstrip("."))
     return told[:_MAX_CHARACTERS]

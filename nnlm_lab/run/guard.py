@@ -13,9 +13,9 @@ from typing import Any
 
 from nnlm_lab.language import _
 
-_LAB = Path(__file__).resolve().parents[1]
+LAB = Path(__file__).resolve().parents[1]
+SECRET_PACKAGES = ("nnlm_ref", "nnlm_course", "nnlm_kit")  # They hold the solutions.
 _SYSTEM = ("/usr", "/lib", "/etc", "/proc", "/sys", "/dev", "/System", "/Library", "/nix", "C:/Windows")
-_SECRET = {"nnlm_ref", "nnlm_course", "nnlm_kit"}
 _STARTS_A_PROGRAM = {"os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.startfile", "os.system"}
 _STARTS_A_PROGRAM |= {"os.exec", "subprocess.Popen", "_winapi.CreateProcess"}
 _USES_THE_NETWORK = {"socket.connect", "socket.getaddrinfo"}
@@ -38,7 +38,7 @@ def working_in(folder: Path) -> Iterator[None]:
     folder = folder.resolve()
     python = [Path(each) for each in sys.path if "-packages" in each or each.startswith(sys.base_prefix)]
     python += [Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
-    readable = [path.resolve() for path in (*python, *map(Path, _SYSTEM), _LAB)]
+    readable = [path.resolve() for path in (*python, *map(Path, _SYSTEM), LAB)]
     before, loaded = (sys.path[:], tempfile.tempdir, sys.dont_write_bytecode), set(sys.modules)
     # The student's modules come last, so a numpy.py hides nothing.
     sys.path[:] = [*(each for each in sys.path if _is_inside(Path(each).resolve(), readable)), str(folder)]
@@ -96,7 +96,7 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
         path = Path(os.path.realpath(os.fsdecode(given)))
         if path.is_relative_to(folder):
             continue
-        if writes or not _is_inside(path, readable) or not _SECRET.isdisjoint(path.parts):
+        if writes or not _is_inside(path, readable) or set(path.parts).intersection(SECRET_PACKAGES):
             raise PermissionError(_("an answer may not use {path}, which is outside its folder", path=path))
 
 

@@ -2,8 +2,8 @@
 
 import sys
 import tempfile
-from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +17,21 @@ def run_here(
 ) -> dict[str, Callable[..., Any]]:
     """Functions for this process to call. Their notebooks run in a temporary folder with these files."""
     with ExitStack() as stack:
-        copy = Path(
-            stack.enter_context(tempfile.TemporaryDirectory(prefix="nnlm-", ignore_cleanup_errors=True))
-        )
-        write_files(copy, files)
+        folder = stack.enter_context(scratch_folder(files))
         if "IPython" in sys.modules:
             from IPython.utils.capture import capture_output
 
             stack.enter_context(capture_output())
         stack.callback(_close_figures, but=_figures())
-        stack.enter_context(working_in(copy))
+        stack.enter_context(working_in(folder))
         return run_notebooks(work, names)
+
+
+@contextmanager
+def scratch_folder(files: Mapping[str, bytes | Path]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="nnlm-", ignore_cleanup_errors=True) as folder:
+        write_files(Path(folder), files)
+        yield Path(folder)
 
 
 def _figures() -> set[int]:

@@ -22,24 +22,24 @@ def run_job(job: dict[str, Any], folder: Path, report: Callable[[str], object]) 
     Each line of JSON given to `report` is a step that begins, or what was found of an answer, or the end.
     With `find_spots`, which is an exam, the answer is searched for its spot instead.
     """
-    steps, encode = [("", "")], json.JSONEncoder().encode
+    steps, encode = [""], json.JSONEncoder().encode
 
     @contextlib.contextmanager
-    def step(name: str, answer: str = "") -> Iterator[None]:
-        steps.append((name, answer))
-        report(encode({"step": name, "answer": answer}))
+    def step(name: str) -> Iterator[None]:
+        steps.append(name)
+        report(encode({"step": name}))
         try:
             yield
         finally:
             steps.pop()
-            report(encode({"step": steps[-1][0], "answer": steps[-1][1]}))
+            report(encode({"step": steps[-1]}))
 
     def judge(found: Found) -> None:
         uses = found.uses | names_needed((job["inputs"][found.name] or {}).get("run", ""))
         facts = {"name": found.name, "at": found.step, "uses": sorted(uses), "failures": found.failures}
         report(encode(facts))
         if found.function and found.step not in work.skip:
-            with step(found.step, found.name):
+            with step(found.step):
                 report(encode(facts | {"observation": look_at(found.function, found.name)}))
         elif found.error:
             report(encode(facts | {"observation": observe_error(found.error)}))

@@ -47,7 +47,7 @@ class Work:
 class Failure(NamedTuple):
     """A statement that failed here, but may work on the student's machine."""
 
-    place: str
+    file: str
     line: str
     error: str
 
@@ -86,6 +86,11 @@ def run_notebooks(
     return functions
 
 
+def answer_tried(step: str) -> str:
+    """The answer that a step tries, or "" if it runs a statement."""
+    return step.rpartition(" at ")[0]
+
+
 def unusable(name: str, error: BaseException) -> Function:
     """A function that raises an error when it is called, so that all which does not call it still works."""
 
@@ -101,9 +106,7 @@ def unusable(name: str, error: BaseException) -> Function:
 class _Notebooks:
     """The files of one `Work`. Each is run once, when it is first needed."""
 
-    def __init__(
-        self, work: Work, wanted: Collection[str], judge: Callable[[Found], object], step: Any
-    ) -> None:
+    def __init__(self, work: Work, wanted: Collection[str], judge: Function, step: Function) -> None:
         self.work, self.wanted, self.judge, self.step = work, wanted, judge, step
         self.running: list[_Notebook] = []
         self.is_over = False  # A function that is called after the run must not start another, unguarded.
@@ -113,8 +116,7 @@ class _Notebooks:
     def run(self, label: str) -> "_Notebook":
         if label not in self._files:
             own = [name for name, home in self.work.homes.items() if home == label]
-            module = "__script__" if label.endswith(".py") else "__main__"
-            self._files[label] = notebook = _Notebook(self, module, own)
+            self._files[label] = notebook = _Notebook(self, label, own)
             notebook.run(self.work.cells[label])
         return self._files[label]
 
@@ -172,11 +174,12 @@ class _Builtins(dict[str, Any]):
 class _Notebook:
     """One run of one file, which answers the functions in `own`."""
 
-    def __init__(self, notebooks: _Notebooks, module: str, own: list[str]) -> None:
-        self._all, self._work, self._own = notebooks, notebooks.work, own
+    def __init__(self, notebooks: _Notebooks, label: str, own: list[str]) -> None:
+        self._all, self._work, self._label, self._own = notebooks, notebooks.work, label, own
         # If an answer of another notebook is wanted, that one may take any of these.
         self._needed = list(notebooks.wanted) if set(notebooks.wanted) <= set(own) else own
-        self._module, self._is_solution = ModuleType(module), module == _SOLUTION
+        self._is_solution, module = label == _SOLUTION, "__script__" if label.endswith(".py") else "__main__"
+        self._module = ModuleType(_SOLUTION if self._is_solution else module)
         self._names, self._builtins = vars(self._module), _Builtins(self._missing)
         self._builtins.update(starting_names(self._module, self._failed))
         self._names["__builtins__"] = self._builtins
@@ -223,9 +226,7 @@ class _Notebook:
 
     def _run_cell(self, place: str, python: str, names: list[str]) -> list[_Statement]:
         """Returns the statements that did not run: the examples, and all from an error on."""
-        for name in arguments_of(
-            "earlier_answers", python
-        ):  # Also if it is called only later, in a function.
+        for name in arguments_of("earlier_answers", python):  # Also if a function calls it only later.
             if self._is_elsewhere(name):
                 self.from_elsewhere(name)
         left = []
@@ -246,9 +247,8 @@ class _Notebook:
         lines = python.split("\n")
         if isinstance(nodes := parse(python), SyntaxError):
             line = lines[min(nodes.lineno or 1, len(lines)) - 1]
-            self.errors |= dict.fromkeys(
-                names, type(nodes)(nodes.msg, (place, nodes.lineno, nodes.offset, line))
-            )
+            error = type(nodes)(nodes.msg, (place, nodes.lineno, nodes.offset, line))
+            self.errors |= dict.fromkeys(names, error)
             return []
         if not self._is_solution:
             known = linecache.getlines(place)  # The parts of one cell share a place.
@@ -327,8 +327,9 @@ class _Notebook:
         return name in self._work.lent or name in self._work.homes and name not in self._own
 
     def _failed(self, error: BaseException) -> None:
-        failure = Failure(self._now.place, self._now.line.strip(), str(error))
-        self._failures += [failure] if failure not in self._failures else []
+        failure = Failure(self._label, self._now.line.strip(), str(error))
+        if failure not in self._failures:
+            self._failures.append(failure)
 
 
 def _is_example(node: ast.stmt) -> bool:

@@ -20,17 +20,18 @@ from nnlm_lab.errors import KitError
 from nnlm_lab.language import _
 from nnlm_lab.run.job import IMPORTING
 from nnlm_lab.run.limits import Limits
+from nnlm_lab.run.notebook import answer_tried
 
 if sys.platform != "emscripten":  # A browser has no processes. See student/browser.py.
     import psutil
 
 WORKER = Path(__file__).resolve().with_name("worker.py")
-ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+ENVIRONMENT = dict.fromkeys(_THREADS, "1") | {"MPLBACKEND": "agg", "PYTHONBREAKPOINT": "0"}
 
 # Imported before the fork, and so only once. Any other library might leave something for the next job.
 FOR_THE_DATA = ("scipy.io", "nnlm_lab.model.data", "nnlm_lab.model.training", "nnlm_lab.student.examples")
 _SHARED = (*FOR_THE_DATA, "scipy.special", "scipy.sparse", "matplotlib.pyplot", "nnlm_lab.checker.spot")
-_ENVIRONMENT = dict.fromkeys(ONE_THREAD, "1") | {"MPLBACKEND": "agg", "PYTHONBREAKPOINT": "0"}
 _POLL_SECONDS = 0.01
 _RUN_SECONDS = 60  # For all the steps of a job.
 _PYTHON_BYTES = 150 << 20  # For Python itself and the usual libraries.
@@ -43,7 +44,6 @@ class Report:
 
     answers: dict[str, dict[str, Any]] = field(default_factory=dict)
     step: str = ""
-    answer: str = ""  # The one that the step tries, if any.
     stop: str = ""
     done: bool = False
 
@@ -51,12 +51,16 @@ class Report:
         """A student's code could have written the line, so one that makes no sense is passed over."""
         with contextlib.suppress(ValueError, RecursionError):
             match json.loads(line):
-                case {"step": str(step), "answer": str(answer)}:
-                    self.step, self.answer = step, answer
+                case {"step": str(step)}:
+                    self.step = step
                 case {"name": str(name), "at": str(), "uses": list(), "failures": list()} as facts:
                     self.answers[name] = facts
                 case {"done": True}:
                     self.done = True
+
+    def allowed(self, for_answer: float, for_statement: float) -> float:
+        """The seconds that its step may take."""
+        return for_answer if answer_tried(self.step) else for_statement
 
 
 class Worker:
@@ -78,19 +82,14 @@ class Worker:
             self.close()
             self._scratch = Path(tempfile.mkdtemp(prefix="nnlm-")).resolve()
             command, environment, own = self.command(self._scratch)
-            settings = {
-                "libraries": [],
-                "filter": "",
-                "fork": self._forks,
-                "limits": asdict(self.limits),
-            } | own
+            settings = {"fork": self._forks, "limits": asdict(self.limits)} | own
             self._process = subprocess.Popen(
                 [*command, json.dumps(settings)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 cwd=self._scratch,
-                env=environment | _ENVIRONMENT,
+                env=environment | ENVIRONMENT,
                 # Ctrl-C is for the caller. In a worker it would look like a student's crash.
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
@@ -136,28 +135,28 @@ class Worker:
         return None
 
     def _watch(self, runner: psutil.Process | None, lines: IO[bytes], seconds: tuple[float, float]) -> Report:
-        report, unread, clock = Report(), b"", _Clock()
-        step_began = 0.0
-        while True:
+        report, unread, clock, step_began = Report(), b"", _Clock(), 0.0
+        while not report.stop:
             time.sleep(_POLL_SECONDS)
             usage = _usage(runner) if runner else None  # One that is gone may have finished.
             *new, unread = (unread + lines.read(self.limits.file_bytes + 1)).split(b"\n")
             for line in new:
                 report.read(line)
             if report.done:
-                return report
-            if usage is None or lines.tell() > self.limits.file_bytes:
-                return _stop(report, "crash")
-            now = clock.tick(usage)
+                break
+            now = clock.tick(usage) if usage else 0
             step_began = now if new else step_began
-            if now > _RUN_SECONDS:
-                return Report(report.answers, stop="time_limit")  # No one step is to blame.
-            if report.step != IMPORTING and now - step_began > seconds[not report.answer]:
-                return _stop(report, "time_limit")
-            if usage["memory_info"].rss > self.limits.memory_bytes + _PYTHON_BYTES:
-                return _stop(report, "memory_limit")
-            if usage["num_threads"] > self.limits.threads:
-                return _stop(report, "thread_limit")
+            if usage is None or lines.tell() > self.limits.file_bytes:
+                report.stop = "crash"
+            elif now > _RUN_SECONDS:
+                report.step, report.stop = "", "time_limit"  # No one step is to blame.
+            elif report.step != IMPORTING and now - step_began > report.allowed(*seconds):
+                report.stop = "time_limit"
+            elif usage["memory_info"].rss > self.limits.memory_bytes + _PYTHON_BYTES:
+                report.stop = "memory_limit"
+            elif usage["num_threads"] > self.limits.threads:
+                report.stop = "thread_limit"
+        return report
 
 
 class _Clock:
@@ -185,11 +184,6 @@ def write_files(folder: Path, files: Mapping[str, bytes | Path]) -> None:
     for name, content in files.items():
         (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.read_bytes())
-
-
-def _stop(report: Report, reason: str) -> Report:
-    report.stop = reason
-    return report
 
 
 def _usage(process: psutil.Process) -> dict[str, Any] | None:

@@ -15,12 +15,16 @@ import numpy as np
 
 import nnlm_lab
 from nnlm_lab.checker.observing import UNDER_TEST, Borrowed
-from nnlm_lab.language import _
+from nnlm_lab.language import N_, _
+from nnlm_lab.run.guard import SECRET_PACKAGES
 
 Function = Callable[..., Any]
 
-REFERENCE = ("nnlm_ref", "nnlm_course")
 _PLOTS = ("nnlm_lab.plots", "nnlm_lab.plots.experiments", "nnlm_lab.plots.comparison")
+_IDLE_CALLS = ("hint", "progress", "hand_in", "update", "solution", "ready")
+_IDLE_MAGICS = {"matplotlib", "timeit", "debug", "autoreload", "load_ext", "config"}
+_IDLE_MAGICS |= {"pip", "conda", "pinfo", "pinfo2"}
+_AS_DECLARED = N_("in grading, {name} takes exactly {parameters}")
 
 
 class NotRun(Exception):
@@ -48,7 +52,7 @@ class _Discard(io.StringIO):
 
 class _NoReference:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
-        if name in REFERENCE:
+        if name in SECRET_PACKAGES:
             raise ImportError(_("an answer may not import {name}, which holds the solutions", name=name))
 
 
@@ -59,14 +63,11 @@ def nothing(*args: Any, **kwargs: Any) -> None:
 @contextlib.contextmanager
 def stand_ins(check: Function, earlier_answers: Function, borrow: Function) -> Iterator[None]:
     """In the block nothing is printed, trained or drawn by the kit, and the solutions cannot be imported."""
-    calls: dict[str, Any] = dict.fromkeys(
-        ("hint", "progress", "hand_in", "update", "solution", "ready"), nothing
-    )
+    calls: dict[str, Any] = dict.fromkeys(_IDLE_CALLS, nothing)
     calls |= {"check": check, "earlier_answers": earlier_answers, "borrow": borrow, "train": _no_training}
     calls |= {"my_functions": lambda **options: contextlib.nullcontext(), "plots": _Anything()}
-    hidden = {
-        name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in REFERENCE
-    }
+    secret = [name for name in sys.modules if name.partition(".")[0] in SECRET_PACKAGES]
+    hidden = {name: sys.modules.pop(name) for name in secret}
     sys.meta_path.insert(0, finder := _NoReference())
     try:
         with (
@@ -105,10 +106,7 @@ def as_declared(name: str, function: Function, parameters: list[str]) -> Functio
         try:
             arguments = declared.bind(*args, **kwargs).args
         except TypeError:
-            cause = _(
-                "in grading, {name} takes exactly {parameters}", name=name, parameters=", ".join(parameters)
-            )
-            raise TypeError(cause) from None
+            raise TypeError(_(_AS_DECLARED, name=name, parameters=", ".join(parameters))) from None
         return function(*arguments)
 
     return call
@@ -137,19 +135,6 @@ def _no_keyboard(*args: Any) -> None:
 class _Shell:
     """What `get_ipython()` gives. IPython itself is imported only for a magic that may matter."""
 
-    _IDLE = (
-        "matplotlib",
-        "timeit",
-        "debug",
-        "autoreload",
-        "load_ext",
-        "config",
-        "pip",
-        "conda",
-        "pinfo",
-        "pinfo2",
-    )
-
     def __init__(self, module: ModuleType, note: Callable[[BaseException], None]) -> None:
         self._module, self._note = module, note
 
@@ -160,16 +145,19 @@ class _Shell:
         raise NotRun(_("shell commands are not run"))
 
     def run_line_magic(self, name: str, line: str) -> Any:
-        with self._ipython() if name not in self._IDLE else contextlib.nullcontext(_Anything()) as shell:
+        with self._ipython(name) as shell:
             return shell.run_line_magic(name, line)
 
     def run_cell_magic(self, name: str, line: str, cell: str) -> Any:
-        with self._ipython() if name not in self._IDLE else contextlib.nullcontext(_Anything()) as shell:
+        with self._ipython(name) as shell:
             return shell.run_cell_magic(name, line, cell)
 
     @contextlib.contextmanager
-    def _ipython(self) -> Iterator[Any]:
+    def _ipython(self, magic: str) -> Iterator[Any]:
         """IPython, on this notebook's names. In a kernel it is the kernel's own, and is put back after."""
+        if magic in _IDLE_MAGICS:
+            yield _Anything()
+            return
         from IPython.core.interactiveshell import InteractiveShell
         from traitlets.config import Config
 

@@ -1,8 +1,5 @@
 """From a student's answers to verdicts. Grading and the notebook's calls all ask here, so they agree."""
 
-import hashlib
-import json
-import re
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -19,32 +16,35 @@ from nnlm_lab.checker.validating import is_observation, valid_spots
 from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.language import _, spoken
 from nnlm_lab.run.failures import with_failures
+from nnlm_lab.run.guard import SECRET_PACKAGES
 from nnlm_lab.run.limits import STOPS, stopped
-from nnlm_lab.run.notebook import Work
+from nnlm_lab.run.notebook import Work, answer_tried
 from nnlm_lab.run.process import FOR_THE_DATA, Report, Worker
 from nnlm_lab.syntax import modules_imported
 
 NOT_REACHED = "not_reached"
 MAX_DATA_BYTES = 200_000_000
 
-_FEW_NUMBERS = 3
-_FIRST_SHARE = (
-    0.1  # Of an answer's time, in the run that all share. It gets the whole when it is tried alone.
-)
-_PATIENT_STOPS, _MOST_STOPS = (
-    3,
-    20,
-)  # After so many slow statements, the others get that share, and then none.
+_FIRST_SHARE = 0.1  # Of an answer's time, in the run that all share. Tried alone, it gets the whole.
+_PATIENT_STOPS = 3  # After so many slow statements, the others get only that share.
+_MOST_STOPS = 20
+_NOT_LIBRARIES = {*sys.stdlib_module_names, *SECRET_PACKAGES, "nnlm_lab", "google"}
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One try of an answer. It `uses` other exercises, and `error` is the first that it raised."""
+    """One try of an answer, which `uses` other exercises. Its `observation` is well formed, or empty."""
 
     verdict: Verdict
     work: Work
-    uses: frozenset[str] = frozenset()
-    error: dict[str, Any] = field(default_factory=dict)
+    uses: frozenset[str]
+    observation: dict[str, Any]
+
+    @property
+    def error(self) -> dict[str, Any]:
+        """The first that it raised."""
+        raised = (outcome["error"] for outcome in self.observation.get("outcomes", []) if "error" in outcome)
+        return self.observation.get("undefined") or next(raised, {})
 
 
 @dataclass
@@ -69,28 +69,26 @@ class Runner:
         that the student has right are replaced only last, as an answer may rely on more that they do.
         """
         names = sorted(exams, key=lambda name: len(self._before(name)))
-        first = self.first_run({name: exams[name] for name in names})
+        if not names:
+            return {}
+        # The one run has only the solutions that come before all the exams, so that no answer finds its own.
+        unasked = [each for each in self._lendable(names[0]) if each not in self.answers.asked.homes]
+        first = self._run(
+            {name: exams[name] for name in names}, self.work(unasked), {**self.slow}, _FIRST_SHARE
+        )
         for name in names:
             trial, earlier = first[name], self._lendable(name)
-            wrong = [each for each in earlier if self._status(each) != "passed"]
+            known = {each: tried.verdict for each, tried in self.trials.items()}
+            right = {each for each in earlier if each in known and known[each].status == "passed"}
             if trial.verdict.status == "failed" and trial.verdict.mistake != NOT_REACHED:
-                trial = self._alone(exams[name], wrong)
-            if trial.verdict.status == "failed" and trial.uses.intersection(earlier).difference(wrong):
+                trial = self._alone(exams[name], [each for each in earlier if each not in right])
+            if trial.verdict.status == "failed" and trial.uses & right:
                 trial = self._alone(exams[name], earlier)
-            unaided = {
-                each: self.trials[each].verdict for each in trial.uses - {*earlier} if each in self.trials
-            }
-            verdict, answer = blame(trial.verdict, unaided.values()), self.answers.functions.get(name)
-            self.trials[name] = replace(
-                trial, verdict=with_remark(verdict, two_returns(answer.source) if answer else "")
-            )
+            verdict = blame(trial.verdict, (known[e] for e in trial.uses if e in known and e not in earlier))
+            if answer := self.answers.functions.get(name):
+                verdict = with_remark(verdict, two_returns(answer.source))
+            self.trials[name] = replace(trial, verdict=verdict)
         return {name: self.trials[name].verdict for name in exams}
-
-    def first_run(self, exams: Mapping[str, Exam]) -> dict[str, Trial]:
-        """It has no solution but those that come before all the exams, so that no answer can copy its own."""
-        asked = self.answers.asked.homes
-        unasked = [name for name in self._lendable(next(iter(exams), "")) if name not in asked]
-        return self._run(exams, self.work(unasked), dict(self.slow), _FIRST_SHARE) if exams else {}
 
     def with_spot(self, verdict: Verdict, visible: Exam) -> Verdict:
         """The search is a job of its own. It sees no hidden case, and cannot change a score."""
@@ -120,11 +118,8 @@ class Runner:
         solutions = {name: self.solutions[name] for name in needed if name in self.solutions}
         labels = {name: file.label for name, file in homes.items()}
         asked = self.answers.asked
-        parameters = {
-            n: stored_exam(n, asked.exercises or None).parameters
-            for n in homes
-            if n not in asked.homes and n not in asked.given
-        }
+        earlier_weeks = [name for name in homes if name not in asked.homes and name not in asked.given]
+        parameters = {name: stored_exam(name, asked.exercises or None).parameters for name in earlier_weeks}
         return Work(cells, labels, solutions, list(lent), list(self.slow), past_errors, parameters)
 
     @cached_property
@@ -139,12 +134,9 @@ class Runner:
     def _lendable(self, name: str) -> list[str]:
         return [each for each in self._before(name) if each in self.lendable and each in self.solutions]
 
-    def _status(self, name: str) -> str:
-        return self.trials[name].verdict.status if name in self.trials else ""
-
     def _alone(self, exam: Exam, lent: list[str]) -> Trial:
         """It goes on past errors, as one may not happen on the student's machine."""
-        stops = {step: why for step, why in self.slow.items() if not step.startswith(f"{exam.name} ")}
+        stops = {step: why for step, why in self.slow.items() if answer_tried(step) != exam.name}
         trial = self._run({exam.name: exam}, self.work(lent, past_errors=True), stops, 1)[exam.name]
         self.slow |= stops
         return trial
@@ -167,7 +159,7 @@ class Runner:
             if report.done or report.step in ("", *stops) or len(stops) >= _MOST_STOPS + len(exams):
                 return report, work
             stops[report.step] = report.stop
-            if not report.answer:
+            if not answer_tried(report.step):
                 self.slow[report.step] = report.stop
 
     def _code(self, work: Work) -> list[str]:
@@ -178,35 +170,33 @@ class Runner:
     def _job(self, work: Work, inputs: dict[str, Any]) -> dict[str, Any]:
         code = self._code(work)
         own = {path.partition("/")[0].removesuffix(".py") for path in self.answers.modules}
-        not_libraries = {*sys.stdlib_module_names, *own, "nnlm_lab", "nnlm_ref", "nnlm_course", "google"}
         modules = {module for python in code for module in modules_imported(python)}
-        imports = [module for module in sorted(modules) if module.partition(".")[0] not in not_libraries]
+        imports = sorted(each for each in modules if each.partition(".")[0] not in _NOT_LIBRARIES | own)
         imports += FOR_THE_DATA if any("load_data" in python for python in code) else ()
         return {"work": vars(work), "inputs": inputs, "imports": imports, "language": spoken()}
 
     def _trial(self, exam: Exam, report: Report, work: Work, stops: Mapping[str, str]) -> Trial:
         name, facts = exam.name, report.answers.get(exam.name, {})
         uses = frozenset(each for each in self.order if each in facts.get("uses", ()) and each != name)
-        observation, error = facts.get("observation"), dict[str, Any]()
+        observation: Any = facts.get("observation")
+        valid = observation if is_observation(observation, exam) else {}
+        trial = Trial(judge(exam, observation), work, uses, valid)
         if facts.get("at") in stops:
             verdict = stopped(name, stops[facts["at"]], self.worker.limits)
-        elif not report.done and name in work.homes and judge(exam, observation).status != "passed":
+        elif trial.verdict.status == "passed":
+            return trial
+        elif not report.done and name in work.homes:
             cause = _("it was not reached, as too many cells above it are slow or end Python.")
             verdict = Verdict(name, "failed", cause, mistake=NOT_REACHED)
         elif observation is None:
             verdict = Verdict(name, "unattempted", _("no function of this name was found."))
-        elif (verdict := judge(exam, observation)).status != "passed" and is_observation(observation, exam):
-            errors = [
-                observation.get("undefined"),
-                *(o.get("error") for o in observation.get("outcomes", [])),
-            ]
-            error = next(filter(None, errors), {})
-            verdict = with_failures(verdict, error, facts["failures"], "\n".join(self._code(work)))
-            if not (error or verdict.mistake):
-                verdict = replace(verdict, outputs=_digest(exam, observation["outcomes"]))
-            if error.get("type", "").endswith("MemoryError"):
-                verdict = stopped(name, "memory_limit", self.worker.limits)
-        return Trial(verdict, work, uses, error)
+        elif trial.error.get("type", "").endswith("MemoryError"):
+            verdict = stopped(name, "memory_limit", self.worker.limits)
+        else:
+            verdict = with_failures(
+                trial.verdict, trial.error, facts["failures"], "\n".join(self._code(work))
+            )
+        return replace(trial, verdict=verdict)
 
 
 def data_files(folder: Path) -> dict[str, bytes | Path]:
@@ -235,17 +225,9 @@ def blame(verdict: Verdict, pieces: Iterable[Verdict]) -> Verdict:
 
 
 def with_remark(verdict: Verdict, *remarks: str) -> Verdict:
-    return replace(verdict, advice="\n".join(filter(None, [verdict.advice, *remarks])))
+    new = [remark for remark in remarks if remark not in verdict.advice]
+    return replace(verdict, advice="\n".join(filter(None, [verdict.advice, *new])))
 
 
 def is_stopped(verdict: Verdict) -> bool:
     return verdict.mistake in STOPS
-
-
-def _digest(exam: Exam, outcomes: list[dict[str, Any]]) -> str:
-    """Of the visible results, but for rounding. It is "" if they are as plain as None or all zeros."""
-    values = [each["value"] for case, each in zip(exam.cases, outcomes, strict=True) if not case.hidden]
-    rounded = json.loads(json.dumps(values), parse_float=lambda text: f"{float(text) + 0:.5g}")
-    text = json.dumps(rounded, sort_keys=True)
-    is_plain = len(set(re.findall(r"[\d.]+", re.sub(r'"shape": \[.*?\]', "", text)))) <= _FEW_NUMBERS
-    return "" if is_plain else hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -24,7 +24,7 @@ def main(settings: dict[str, Any]) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb", buffering=0)
     gc.disable()  # Importing makes no garbage, and a fork that searched it would have to copy it all.
     load_kit(settings)
-    forbid_forks = runpy.run_path(settings["filter"])["forbid_forks"] if settings["filter"] else bool
+    forbid_forks = runpy.run_path(settings["filter"])["forbid_forks"] if "filter" in settings else bool
     if sys.platform == "linux":
         ctypes.pythonapi.prctl(*_NOT_DUMPABLE)
     nowhere = os.open(os.devnull, os.O_RDWR)
@@ -58,7 +58,7 @@ def main(settings: dict[str, Any]) -> None:
 
 def load_kit(settings: dict[str, Any]) -> None:
     """Make nnlm_lab importable without the folder around it, which may hold the solutions."""
-    sys.path += settings["libraries"]
+    sys.path += settings.get("libraries", [])
     spec = importlib.util.spec_from_file_location("nnlm_lab", Path(__file__).parents[1] / "__init__.py")
     assert spec and spec.loader
     sys.modules["nnlm_lab"] = importlib.util.module_from_spec(spec)

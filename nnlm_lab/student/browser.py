@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
@@ -14,6 +13,7 @@ from nnlm_lab.checker.exam import stored_exam
 from nnlm_lab.language import _
 from nnlm_lab.notebooks.ipynb import Notebook, notebook_bytes, read_notebook
 from nnlm_lab.run.failures import MISSING_LIBRARY
+from nnlm_lab.run.here import scratch_folder
 from nnlm_lab.run.job import IMPORTING, run_job
 from nnlm_lab.run.limits import LIMITS
 from nnlm_lab.run.process import Report, Worker, write_files
@@ -31,7 +31,7 @@ class _InThisProcess(Worker):
 
     def __init__(self, watch: Watch, stopped: list[str]) -> None:
         super().__init__(LIMITS)  # Not a learner's half of it, as Python is slower here than in grading.
-        self._on_step, self._stopped, self.printed = watch, stopped, dict[str, str]()
+        self._on_step, self._stopped = watch, stopped
 
     def run(
         self, job: dict[str, Any], files: Mapping[str, bytes | Path], seconds: tuple[float, float]
@@ -42,20 +42,18 @@ class _InThisProcess(Worker):
             report.read(line.encode())
             step = f"spot {report.step}" if "find_spots" in job else report.step
             if step in self._stopped:
-                raise _Stopped(report.step, report.answer)
+                raise _Stopped(report.step)
             is_timed = report.step not in ("", IMPORTING)
-            self._on_step(step, is_timed * max(self.limits.seconds, seconds[not report.answer]))
+            self._on_step(step, max(self.limits.seconds, report.allowed(*seconds)) if is_timed else 0)
 
-        with tempfile.TemporaryDirectory() as folder:
-            write_files(Path(folder), files)
+        with scratch_folder(files) as folder:
             try:
-                run_job(job, Path(folder), read)
+                run_job(job, folder, read)
             except _Stopped as stop:
-                report.step, report.answer, report.stop = *stop.args, "time_limit"
-        for name, facts in report.answers.items():
+                report.step, report.stop = str(stop), "time_limit"
+        for facts in report.answers.values():
             # The set-up cells import what the browser lacks. If an answer needs that, its own error says so.
             facts["failures"] = [each for each in facts["failures"] if "No module named" not in each[2]]
-            self.printed.setdefault(name, facts.get("observation", {}).get("printed", ""))
         return report
 
 
@@ -107,7 +105,7 @@ def _check(folder: Path, name: str, worker: _InThisProcess) -> str:
     if verdict.mistake == MISSING_LIBRARY:
         remark = _("The browser has only NumPy, and cannot load the course's data. JupyterLab has the rest.")
         verdict = replace(verdict, advice=remark)
-    printed = worker.printed.get(name, "").rstrip()
+    printed = str(runner.trials[name].observation.get("printed", "")).rstrip()
     heading = _("On the first case, {name} printed:", name=name)
     return f"{verdict.message}\n\n{heading}\n{printed}" if printed else verdict.message
 

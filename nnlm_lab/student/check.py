@@ -1,11 +1,9 @@
 """What a student calls in a notebook: check and hint."""
 
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from nnlm_lab.answers.code import two_returns
@@ -22,22 +20,24 @@ from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.display import show
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import data_folder
-from nnlm_lab.language import _
+from nnlm_lab.language import N_, _
 from nnlm_lab.run.failures import MISSING_LIBRARY, OUTSIDE
 from nnlm_lab.run.guard import OutOfTime, time_limit, working_in
+from nnlm_lab.run.here import scratch_folder
 from nnlm_lab.run.limits import OWN_LIMITS
 from nnlm_lab.run.names import names_used
 from nnlm_lab.run.verdicts import is_stopped, with_remark
 from nnlm_lab.student.kernel import this_kernel
-from nnlm_lab.student.open_notebook import SAVE_FIRST, OpenNotebook
+from nnlm_lab.student.open_notebook import OpenNotebook
 from nnlm_lab.student.pieces import Pieces, try_function
 from nnlm_lab.student.saved_work import own_worker
 from nnlm_lab.student.solutions import next_steps
 
 Function = Callable[..., Any]
 
+_NO_FUNCTION = N_("{name} is not a function now. Run its answer cell, then check it by its name.")
+
 _hints_given: Counter[str] = Counter()
-_slow_steps: dict[str, str] = {}  # So that a slow cell of the student's delays only the first check.
 this_kernel()  # From here on, the cells that are run are noted.
 
 
@@ -48,25 +48,23 @@ class NotPassed(KitError):
 def check(function: Function | str) -> None:
     """Try an answer, and say whether it is right and, if it is not, why. A tick means that grading agrees."""
     name, answer = _identify(function, names := callers_names())
-    kernel = None if _in_nbgrader() else this_kernel()
-    if kernel and kernel.runs:
-        own_worker().start()
-    notebook = OpenNotebook.read(kernel, name) if kernel and kernel.runs else None
-    error, printed = failed_redefinition(name, names), ""
-    if name.startswith(QUIZ_PREFIX):
-        verdict = _try_quiz(name, answer, error)
-        if notebook and verdict.status == "passed":
-            verdict = _if_graded_alike(verdict, notebook.work.quiz_verdict(name), notebook, {name})
-    elif error:
-        verdict = judge(stored_exam(name), observe_error(error))
+    notebook, printed = _open_notebook(name), ""
+    if error := failed_redefinition(name, names):
+        verdict = _unreadable(name, error)
+    elif name.startswith(QUIZ_PREFIX):
+        verdict = _try_quiz(name, answer)
+    elif notebook and is_stopped(notebook.graded) and not notebook.remarks:
+        verdict = notebook.graded  # Only another process can stop every endless answer.
     else:
-        verdict, printed = _try(name, answer, names, notebook)
+        verdict, printed = try_function(name, answer)
+    if notebook and verdict.status == "passed":
+        verdict = notebook.confirmed(verdict, names_used(answer, names))
+    elif verdict.status == "failed" and not error and not name.startswith(QUIZ_PREFIX):
+        verdict = _explained(verdict, answer, names, notebook)
     if _in_nbgrader() and verdict.status != "passed":
         raise NotPassed(verdict.message)
-    remarks = notebook.remarks(name) if notebook and verdict.status != "passed" else []
-    if not error:
-        remarks.append(two_returns(source_of(answer)))
-    show(with_remark(verdict, *(each for each in remarks if each not in verdict.advice)).message)
+    remarks = notebook.remarks if notebook and verdict.status != "passed" else []
+    show(with_remark(verdict, *remarks, "" if error else two_returns(source_of(answer))).message)
     if notebook:
         own_worker().start()  # Where each job needs a new process, the next one starts meanwhile.
     if printed:
@@ -91,87 +89,47 @@ def hint(exercise: Function | str) -> None:
         show("\n".join([headline, *numbered, *next_steps(name, is_question=bool(stored_exam(name).key))]))
 
 
-def _try(
-    name: str, function: Function, names: dict[str, Any], notebook: OpenNotebook | None
-) -> tuple[Verdict, str]:
-    """The notebook is run first, as only another process can stop every endless answer."""
-    graded = notebook and _as_graded(name, notebook)
-    if graded and is_stopped(graded) and notebook and not notebook.remarks(name):
-        verdict, printed = graded, ""
-    else:
-        verdict, printed = try_function(name, function)
-    if verdict.status == "failed":
-        verdict = Pieces(
-            (names_used(function, names) | names_needed(stored_exam(name).run)) - {name}, names
-        ).blame(verdict)
-    if not (graded and notebook):
-        return _with_spot_from_here(verdict, function), printed
-    if verdict.status == "passed":
-        return _if_graded_alike(verdict, graded, notebook, {name, *names_used(function, names)}), printed
-    if graded.mistake in (MISSING_LIBRARY, OUTSIDE) and verdict.mistake == "undefined_name":
-        return graded, printed  # It knows why the name has no value.
-    if verdict.mistake == "undefined_name" != graded.mistake and notebook.defines(verdict.quoted):
-        advice = _("Run the cell that defines it, or use Run > Run All Above Selected Cell.")
-        return replace(verdict, advice=advice), printed
-    if verdict.needs_spot and (verdict.cause, verdict.evidence) == (
-        graded.cause,
-        graded.evidence[: len(verdict.evidence)],
-    ):
-        return notebook.work.runner.with_spot(verdict, stored_exam(name)), printed
-    return verdict, printed
+def _open_notebook(name: str) -> OpenNotebook | None:
+    kernel = this_kernel()
+    if _in_nbgrader() or not (kernel and kernel.runs):
+        return None
+    own_worker().start()
+    return OpenNotebook.read(kernel, name)
 
 
-def _as_graded(name: str, notebook: OpenNotebook) -> Verdict:
-    runner = notebook.work.runner
-    runner.slow |= _slow_steps
-    verdict = notebook.work.verdicts_on([name])[name]
-    if verdict.mistake == OUTSIDE and _slow_steps:  # A step that it needs may be quick by now.
-        runner.slow.clear()
-        verdict = notebook.work.verdicts_on([name])[name]
-    _slow_steps.clear()
-    _slow_steps.update({step: why for step, why in runner.slow.items() if " " not in step})
-    return verdict
-
-
-def _if_graded_alike(verdict: Verdict, graded: Verdict, notebook: OpenNotebook, used: set[str]) -> Verdict:
-    """The verdict on a right answer stands only if grading will give it too."""
-    name, answer = verdict.name, notebook.work.answers.functions.get(verdict.name)
-    if used.intersection(notebook.redefined):  # Then `graded` rests on a guess, whether it passed or not.
-        cause = _("it is right in this kernel, but a new cell is not saved yet, and its place matters.")
-        return Verdict(name, "unattempted", cause, advice=_(SAVE_FIRST))
-    if graded.status == "passed":
-        return verdict
-    cause = graded.cause or _("it is not attempted.")
-    place = answer.place if answer else notebook.file.label
-    evidence = (_("In {place}: {cause}", place=place, cause=cause), *graded.evidence, *notebook.work.problems)
-    advice = (
-        graded.advice
-        if graded.mistake == OUTSIDE or is_stopped(graded)
-        else _(
-            "Grading runs your cells from the top, without those that you have deleted or changed.\n"
-            "Save, and use Kernel > Restart Kernel and Run Up to Selected Cell. Fix what then fails."
-        )
-    )
-    advice = "" if notebook.remarks(name) else advice
-    cause = _("it is right in this kernel, but not as grading will read it.")
-    return Verdict(name, "failed", cause, evidence, advice, mistake="only_in_kernel")
-
-
-def _with_spot_from_here(verdict: Verdict, function: Function) -> Verdict:
-    """Where there is no notebook to run, the search changes copies of the code in this process."""
+def _explained(
+    verdict: Verdict, function: Function, names: dict[str, Any], notebook: OpenNotebook | None
+) -> Verdict:
+    """A failure, with what is known of its cause: a wrong piece, a cell that did not run, or a spot."""
+    exam = stored_exam(verdict.name)
+    used = names_used(function, names) | names_needed(exam.run)
+    verdict = Pieces(used - {verdict.name}, names).blame(verdict)
+    if notebook and verdict.mistake == "undefined_name":
+        if notebook.graded.mistake in (MISSING_LIBRARY, OUTSIDE):
+            return notebook.graded  # It knows why the name has no value.
+        if notebook.graded.mistake != "undefined_name" and notebook.defines(verdict.quoted):
+            advice = _("Run the cell that defines it, or use Run > Run All Above Selected Cell.")
+            return replace(verdict, advice=advice)
     if not verdict.needs_spot or _in_nbgrader():
         return verdict
-    exam = stored_exam(verdict.name)
+    if notebook:
+        graded = notebook.graded
+        is_same = graded.cause == verdict.cause and set(verdict.evidence) <= set(graded.evidence)
+        return notebook.work.runner.with_spot(verdict, exam) if is_same else verdict
     source_of(function)  # The guard would keep its file from being read.
-    with tempfile.TemporaryDirectory(prefix="nnlm-") as folder, working_in(Path(folder)):
+    with scratch_folder({}) as folder, working_in(folder):
         return verdict.with_spots(find_spots(function, exam))
 
 
-def _try_quiz(name: str, function: Function, syntax_error: SyntaxError | None) -> Verdict:
-    if syntax_error:
-        source = (syntax_error.text or "").strip()
-        line = _("Line {number}: {source}", number=syntax_error.lineno, source=source)
-        return from_syntax_error(syntax_error.msg, source).verdict(name, [line])
+def _unreadable(name: str, error: SyntaxError) -> Verdict:
+    if not name.startswith(QUIZ_PREFIX):
+        return judge(stored_exam(name), observe_error(error))
+    source = (error.text or "").strip()
+    line = _("Line {number}: {source}", number=error.lineno, source=source)
+    return from_syntax_error(error.msg, source).verdict(name, [line])
+
+
+def _try_quiz(name: str, function: Function) -> Verdict:
     source = source_of(function)
     try:
         with time_limit(OWN_LIMITS.seconds):
@@ -196,12 +154,7 @@ def _identify(function: Function | str, names: dict[str, Any]) -> tuple[str, Fun
         aliases = (each for each, value in names.items() if value is function)
         name = next((each for each in aliases if each in exam_names() or each.startswith(QUIZ_PREFIX)), name)
     if not callable(answer):
-        raise KitError(
-            _(
-                "{name} is not a function now. Run its answer cell, then check it by its name.",
-                name=name or type(function).__name__,
-            )
-        )
+        raise KitError(_(_NO_FUNCTION, name=name or type(function).__name__))
     return name, answer
 
 

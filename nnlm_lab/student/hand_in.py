@@ -14,7 +14,6 @@ from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
 from nnlm_lab.language import N_, _
 from nnlm_lab.notebooks import colab
-from nnlm_lab.run.verdicts import is_stopped
 from nnlm_lab.student.saved_work import SavedWork
 from nnlm_lab.student.unsaved import unsaved_warnings
 
@@ -26,11 +25,8 @@ def hand_in() -> None:
     work = SavedWork.read(Path.cwd())
     kept = work.answers.kept
     if not work.answers.files and not work.answers.functions:
-        raise KitError(
-            " ".join(
-                [_("There is no notebook of the course in {folder}.", folder=work.folder), *work.problems]
-            )
-        )
+        reason = _("There is no notebook of the course in {folder}.", folder=work.folder)
+        raise KitError(" ".join([reason, *work.problems]))
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, file in kept.items():
@@ -40,7 +36,7 @@ def hand_in() -> None:
     with zipfile.ZipFile(path) as archive:
         files = [WorkFile(n, archive.read(n), is_script=n.endswith(".py")) for n in archive.namelist()]
     zipped = replace(work, found=read_files(files, work.answers.asked))
-    warnings = [*unsaved_warnings(work, callers_names(), zipped.verdicts), *_gaps(zipped)]
+    warnings = [*unsaved_warnings(work, callers_names(), zipped.verdicts), *_unearned(zipped), *zipped.gaps()]
     if warnings:
         headline = "○ " + _("{file} is made, but look at this first.", file=path.name)
     else:
@@ -52,11 +48,12 @@ def hand_in() -> None:
         colab.download(path)
 
 
-def _gaps(work: SavedWork) -> list[str]:
+def _unearned(work: SavedWork) -> list[str]:
     answers, verdicts = work.answers, work.verdicts.values()
     computed = [name for name, value in answers.quiz.items() if isinstance(value, NotLiteral)]
     quiz = [work.quiz_verdict(name) for name in answers.quiz if name not in computed]
-    borrowed = [name for name in answers.exercises if name in work.still_borrowed()]
+    lent = work.still_borrowed()
+    borrowed = [name for name in answers.exercises if name in lent]
     own = [each for each in (*verdicts, *quiz) if each.name not in borrowed]
     lists = {
         N_("Not right: {names}."): [each.name for each in own if each.status == "failed"],
@@ -65,7 +62,5 @@ def _gaps(work: SavedWork) -> list[str]:
         N_("Quiz questions left: {names}."): [name for name in answers.questions if name not in answers.quiz],
         N_("Not a plain number or text, so it earns nothing: {names}."): computed,
     }
-    gaps = [_(sentence, names=", ".join(names)) for sentence, names in lists.items() if names]
-    gaps += [_(_OTHER_TAB)] if gaps else []
-    gaps += [f"{each.name}: {each.cause}" for each in verdicts if is_stopped(each)]
-    return [*gaps, *work.blank_written(), *work.problems, *work.absent(answers.exercises)]
+    sentences = [_(sentence, names=", ".join(names)) for sentence, names in lists.items() if names]
+    return [*sentences, _(_OTHER_TAB)] if sentences else []

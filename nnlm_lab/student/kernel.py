@@ -29,10 +29,6 @@ class Run:
     time: float
     cell: str = ""
 
-    @property
-    def binds(self) -> frozenset[str]:
-        return names_set_in(as_python(self.source))
-
 
 class Kernel:
     def __init__(self, shell: Any) -> None:
@@ -51,6 +47,9 @@ class Kernel:
         """The runs after a time. Of one cell, only the last."""
         last = {run.cell: run for run in self.runs}
         return [run for run in self.runs if run.time > saved and (not run.cell or last[run.cell] is run)]
+
+    def last_setting(self, name: str) -> Run | None:
+        return next((run for run in self.runs[::-1] if name in names_set_in(as_python(run.source))), None)
 
     def _before(self, info: Any) -> None:
         last = self.runs[-1].source.strip() if self.runs else ""

@@ -1,6 +1,6 @@
 """Naming the cell to run, in place of a NameError, as after a restart of the kernel."""
 
-import dis
+import ast
 import re
 from collections.abc import Collection
 from contextlib import suppress
@@ -12,9 +12,13 @@ from nnlm_lab.assignment import Assignment, kit_assignments
 from nnlm_lab.display import show
 from nnlm_lab.errors import KitError
 from nnlm_lab.language import N_, _
-from nnlm_lab.notebooks.ipynb import Cell, Notebook
+from nnlm_lab.notebooks.ipynb import Notebook
+from nnlm_lab.syntax import bound_by, running, statements
 
 GET_BACK = N_("To get back what was deleted, save and run: from nnlm_lab import update; update()")
+_UNDER = N_('○ This cell needs `{name}`. First run the cell under "{heading}" that has this line:')
+_AT_THE_TOP = N_("○ This cell needs `{name}`. First run the cell at the top that has this line:")
+_DEFINES = re.compile("(def|class|from|import) ")
 _HEADING = re.compile(r"^##+ ([^(\n]+)", re.M)
 
 
@@ -47,20 +51,8 @@ def cell_to_run(name: str, used: Collection[str], in_function: bool = False) -> 
     for cell in max(_notebooks(), key=shared_names, default=Notebook([], {}, [])).cells:
         if cell.kind == "markdown":
             heading = [heading, *_HEADING.findall(cell.source)][-1].replace("`", "").strip()
-        elif (line := _line_setting(name, cell)) and (
-            not in_function or re.match("(def|class|from|import) ", line)
-        ):
-            first = (
-                _(
-                    '○ This cell needs `{name}`. First run the cell under "{heading}" that has this line:',
-                    name=name,
-                    heading=heading,
-                )
-                if heading
-                else _(
-                    "○ This cell needs `{name}`. First run the cell at the top that has this line:", name=name
-                )
-            )
+        elif (line := _line_setting(name, cell.source)) and (_DEFINES.match(line) or not in_function):
+            first = _(_UNDER if heading else _AT_THE_TOP, name=name, heading=heading)
             return "\n  ".join([first, line, _("Or use Run > Run All Above Selected Cell."), _(GET_BACK)])
     return ""
 
@@ -68,19 +60,14 @@ def cell_to_run(name: str, used: Collection[str], in_function: bool = False) -> 
 def _notebooks() -> list[Notebook]:
     with suppress(KitError):
         own = Assignment.described_in(Path.cwd()) or Assignment.described_in(Path(__file__).parents[2])
-        return [
-            notebook for each in ([own] if own else kit_assignments()) for notebook in each.notebooks.values()
-        ]
+        assignments = [own] if own else kit_assignments()
+        return [notebook for each in assignments for notebook in each.notebooks.values()]
     return []
 
 
-def _line_setting(name: str, cell: Cell) -> str:
-    with suppress(SyntaxError, ValueError):
-        for step in dis.get_instructions(compile(cell.source, "<cell>", "exec")):
-            if (
-                (step.opname, step.argval) == ("STORE_NAME", name)
-                and step.positions
-                and step.positions.lineno
-            ):
-                return cell.source.split("\n")[step.positions.lineno - 1].strip()
-    return ""
+def _line_setting(name: str, python: str) -> str:
+    """The first line of the first statement that sets it, and not of a block around that."""
+    nodes = [node for node in running(*statements(python)) if isinstance(node, ast.stmt)]
+    setting = [node for node in nodes if name in bound_by(node)]
+    first = min(setting, key=lambda node: (node.end_lineno, -node.lineno), default=None)
+    return python.split("\n")[first.lineno - 1].strip() if first else ""

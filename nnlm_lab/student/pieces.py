@@ -42,15 +42,13 @@ class Pieces:
             for verdict in earlier
             if verdict.status == "failed"
         ]
-        return "\n  ".join(
-            [_(headline, names=", ".join(lists)), *details, *([_(_RELOAD)] if earlier else [])]
-        )
+        details += [_(_RELOAD)] if earlier else []
+        return "\n  ".join([_(headline, names=", ".join(lists)), *details])
 
     def blame(self, verdict: Verdict) -> Verdict:
         """The verdict on a failed answer that calls these pieces."""
-        causes = [each for each in self._causes if self.functions[each.name] and each.name != verdict.name][
-            :1
-        ]
+        others = [each for each in self._causes if each.name != verdict.name]
+        causes = [each for each in others if self.functions[each.name]][:1]
         is_earlier = any(self._is_earlier(each.name) for each in causes)
         return with_remark(blame(verdict, causes), _(_RELOAD) if is_earlier else "")
 

@@ -8,7 +8,6 @@ from nnlm_lab.checker.inspecting import callers_names
 from nnlm_lab.checker.verdict import MARKS
 from nnlm_lab.display import show
 from nnlm_lab.language import _
-from nnlm_lab.run.verdicts import is_stopped
 from nnlm_lab.student.saved_work import SavedWork
 from nnlm_lab.student.unsaved import unsaved_warnings
 
@@ -29,12 +28,10 @@ def progress() -> None:
         right = sum(each.status == "passed" for each in quiz)
         lines.append(_("quiz: {right} of {count} right", right=right, count=len(quiz)))
         lines += _wrapped([f"✗ {each.name}" for each in quiz if each.status == "failed"])
-    lines += [f"{each.name}: {each.cause}" for each in verdicts.values() if is_stopped(each)]
-    lines += [*work.blank_written(), *work.problems, *work.absent(work.answers.exercises)]
     passed = sum(verdict.status == "passed" for verdict in verdicts.values())
     mark = "✓ " if passed == len(verdicts) and all(each.status != "failed" for each in quiz) else ""
     headline = _("{passed} of {count} exercises pass, as saved.", passed=passed, count=len(verdicts))
-    show("\n  ".join([mark + headline, *lines, *map(str, work.answers.copy_notices)]))
+    show("\n  ".join([mark + headline, *lines, *work.gaps(), *map(str, work.answers.copy_notices)]))
     for warning in unsaved_warnings(work, callers_names(), verdicts):
         show(f"✗ {warning}")
 

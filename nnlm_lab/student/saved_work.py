@@ -1,5 +1,6 @@
 """A student's work as it stands in their folder, which is all that a grader will see."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -13,17 +14,23 @@ from nnlm_lab.assignment import Assignment
 from nnlm_lab.checker.exam import stored_exam
 from nnlm_lab.checker.verdict import Verdict
 from nnlm_lab.files import data_folder
-from nnlm_lab.language import _
+from nnlm_lab.language import N_, _
 from nnlm_lab.notebooks import colab
 from nnlm_lab.run.copies import with_best_copies
 from nnlm_lab.run.limits import OWN_LIMITS
 from nnlm_lab.run.process import Worker
-from nnlm_lab.run.verdicts import Runner
+from nnlm_lab.run.verdicts import Runner, is_stopped
 from nnlm_lab.student.earlier_weeks import not_asked
 from nnlm_lab.student.not_run import GET_BACK
 from nnlm_lab.student.solutions_file import borrowed_names, note_borrowed, stored_solutions
 
 OPEN_NOTEBOOK = _("the open notebook")  # Only a kernel has one, and a kernel keeps its language.
+_ONE_FOLDER = N_("Keep all your notebooks in one folder.")
+_WRITTEN = N_("Written questions left in {notebook}: {count}.")
+_NOT_GIVEN = N_(
+    "Colab did not give the open notebook. Use File > Download > Download .ipynb, "
+    "and upload that file in the Files panel."
+)
 
 
 @dataclass(frozen=True)
@@ -48,12 +55,7 @@ class SavedWork:
             older = [each.file for stem in shown.copies for each in copies.get(stem, [])]
             files, assignment = [in_browser, *(f for f in files if f not in older)], shown.asked
         elif colab.in_colab():
-            problems.append(
-                _(
-                    "Colab did not give the open notebook. Use File > Download > Download .ipynb, "
-                    "and upload that file in the Files panel."
-                )
-            )
+            problems.append(_(_NOT_GIVEN))
         answers = read(files)
         return cls(folder, answers, [*(file.error for file in answers.errors), *problems])
 
@@ -94,27 +96,23 @@ class SavedWork:
 
     def absent(self, exercises: list[str]) -> list[str]:
         """Sentences on the notebooks and answer cells that these exercises need, and that are not there."""
-        answers = self.answers
-        homes = {name: answers.asked.homes.get(name) for name in exercises if name not in answers.functions}
-        names = [
-            f"{home}.ipynb" for home in dict.fromkeys(homes.values()) if home and home not in answers.copies
-        ]
-        advice = _(colab.UPLOAD_ADVICE) if colab.in_colab() else _("Keep all your notebooks in one folder.")
-        missing = _("Not found in {folder}: {names}.", folder=self.folder, names=", ".join(names))
-        sentences = [f"{missing} {advice}"] if names else []
-        if lost := [name for name, home in homes.items() if home in answers.copies]:
+        answers, homes, sentences = self.answers, self.answers.asked.homes, []
+        lacking = [name for name in exercises if name in homes and name not in answers.functions]
+        lost = [name for name in lacking if homes[name] in answers.copies]
+        if files := dict.fromkeys(f"{homes[name]}.ipynb" for name in lacking if name not in lost):
+            missing = _("Not found in {folder}: {names}.", folder=self.folder, names=", ".join(files))
+            sentences.append(f"{missing} {_(colab.UPLOAD_ADVICE if colab.in_colab() else _ONE_FOLDER)}")
+        if lost:
             sentences.append(_("No saved cell defines {names}.", names=", ".join(lost)))
         return [*sentences, _(GET_BACK)] if sentences else []
 
-    def blank_written(self) -> list[str]:
-        """A sentence on each notebook that has written questions left."""
+    def gaps(self) -> list[str]:
+        """Sentences on the answers that were stopped, the written ones that are left, and what is absent."""
         answers = self.answers
-        blank = [item.notebook for item in answers.asked.items if answers.written.get(item.name) == ""]
-        return [
-            _("Written questions left in {notebook}: {count}.", notebook=stem, count=blank.count(stem))
-            for stem in answers.copies
-            if stem in blank
-        ]
+        stopped = [f"{each.name}: {each.cause}" for each in self.verdicts.values() if is_stopped(each)]
+        blank = Counter(item.notebook for item in answers.asked.items if answers.written.get(item.name) == "")
+        written = [_(_WRITTEN, notebook=stem, count=blank[stem]) for stem in answers.copies if stem in blank]
+        return [*stopped, *written, *self.problems, *self.absent(answers.exercises)]
 
     def _runner_of(self, answers: Answers) -> Runner:
         answers = replace(answers, supplied=not_asked(self.wanted, answers, self.folder))

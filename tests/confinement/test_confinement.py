@@ -20,18 +20,16 @@ from courses import new_course
 from lms_samples import notebook, write_tree
 from nnlm_course import confinement as package
 from nnlm_course.confinement import (
-    LAB,
     NotConfined,
     best_confinement,
     confinement,
-    environment,
-    library_folders,
     prefixes,
-    python_command,
     seccomp,
     unconfined,
     view,
 )
+from nnlm_course.confinement.view import environment, library_folders, python_command
+from nnlm_lab.run.guard import LAB
 
 MEANS = {"linux": ["bubblewrap", "Landlock"], "darwin": ["sandbox-exec"]}.get(sys.platform, [])
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")

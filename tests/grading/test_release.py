@@ -10,7 +10,7 @@ import pytest
 
 import notebook_edits as edits
 from courses import editing, run_in
-from nnlm_course.confinement import library_folders
+from nnlm_course.confinement.view import library_folders
 from nnlm_lab.files import write_atomically
 from nnlm_lab.notebooks.package_copy import files_under
 

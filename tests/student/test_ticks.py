@@ -104,6 +104,19 @@ def test_a_second_definition_lower_down_is_named(folder):
     assert said.startswith(NO_TICK) and "defined again lower down" in said and "that one counts" in said
 
 
+def test_a_message_gives_no_cell_number_that_unsaved_cells_would_make_false(folder):
+    notebook = append(set_answer(solved("2_forward"), "logistic", RIGHT), f"{WRONG}\ncheck(logistic)")
+    with kernel_for(path := save(notebook, folder / "2_forward.ipynb")) as run:
+        run(IMPORTS), run("print('a new cell at the top')"), run(RIGHT, "logistic_answer")
+        lower = run("check(logistic)", "logistic")
+        save(release("2_forward"), path)
+        run("import absent"), run("def logistic(z):\n    return absent.sigmoid(z)", "logistic_answer")
+        failed = run("check(logistic)", "logistic")
+    assert "In 2_forward.ipynb: the sign" in lower and "lower down, in 2_forward.ipynb, and" in lower
+    assert "In 2_forward.ipynb, `import absent` failed" in failed
+    assert not re.search(r"cell \d", lower + failed)
+
+
 def test_a_guess_at_the_place_of_a_new_cell_blames_no_right_answer(folder):
     with kernel_for(save(release("2_forward"), folder / "2_forward.ipynb")) as run:
         run(IMPORTS)

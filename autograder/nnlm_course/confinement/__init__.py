@@ -8,29 +8,8 @@ from pathlib import Path
 
 from nnlm_course.confinement import prefixes
 from nnlm_course.confinement.self_test import self_test
-from nnlm_course.confinement.view import (
-    LAB,
-    SECRET_PACKAGES,
-    View,
-    environment,
-    library_folders,
-    python_command,
-    view_without,
-)
+from nnlm_course.confinement.view import View, view_without
 from nnlm_lab.errors import KitError
-
-__all__ = [
-    "LAB",
-    "SECRET_PACKAGES",
-    "Confinement",
-    "NotConfined",
-    "best_confinement",
-    "confinement",
-    "environment",
-    "library_folders",
-    "python_command",
-    "unconfined",
-]
 
 
 class NotConfined(KitError):
@@ -41,7 +20,7 @@ class NotConfined(KitError):
 class Confinement:
     name: str  # Empty if there is none.
     prefix: prefixes.Prefix
-    view: View = field(default_factory=dict, compare=False, repr=False)
+    view: View = field(default_factory=dict, hash=False, repr=False)
     network_is_open: bool = True
 
     def command(self, scratch: Path) -> list[str]:
@@ -54,10 +33,10 @@ def confinement(hidden: Iterable[Path], *, network_may_be_open: bool = False) ->
     view, reasons = view_without(hidden), []
     for name, prefix in _means().items():
         candidate = Confinement(name, prefix, view)
-        found = self_test(candidate.command)
-        if not found.problem and (network_may_be_open or not found.network_is_open):
-            return replace(candidate, network_is_open=found.network_is_open)
-        reasons.append(f"\n  {name}: {found.problem or 'it left the network open'}")
+        problem, network_is_open = self_test(candidate.command)
+        if not problem and (network_may_be_open or not network_is_open):
+            return replace(candidate, network_is_open=network_is_open)
+        reasons.append(f"\n  {name}: {problem or 'it left the network open'}")
     raise NotConfined(
         "Students' code cannot be confined on this computer, so none was run."
         f"{''.join(reasons)}\n"

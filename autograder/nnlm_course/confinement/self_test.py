@@ -5,11 +5,11 @@ import socket
 import subprocess
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import nnlm_ref
-from nnlm_course.confinement.view import LAB, environment, library_folders, python_command
+from nnlm_course.confinement.view import environment, library_folders, python_command
+from nnlm_lab.run.guard import LAB
 
 _SECONDS = 120
 _PROBE = """
@@ -31,13 +31,8 @@ print(json.dumps([reads, writes, can(socket.create_connection, ("127.0.0.1", int
 """
 
 
-@dataclass(frozen=True)
-class Finding:
-    problem: str = ""  # Why the files are not safe, or why nothing could be run.
-    network_is_open: bool = True
-
-
-def self_test(prefix: Callable[[Path], list[str]]) -> Finding:
+def self_test(prefix: Callable[[Path], list[str]]) -> tuple[str, bool]:
+    """Why the files are not safe or nothing could be run, if so; and whether the network may be open."""
     try:
         with (
             tempfile.TemporaryDirectory(prefix="nnlm-") as scratch,
@@ -55,13 +50,13 @@ def self_test(prefix: Callable[[Path], list[str]]) -> Finding:
                 timeout=_SECONDS,
             )
     except FileNotFoundError:
-        return Finding("it is not installed")
+        return "it is not installed", True
     except subprocess.TimeoutExpired:
-        return Finding(f"it gave no reply in {_SECONDS} s")
+        return f"it gave no reply in {_SECONDS} s", True
     except OSError as error:
-        return Finding(f"it could not be tested ({error.strerror})")
+        return f"it could not be tested ({error.strerror})", True
     if done.returncode or not done.stdout.startswith(b"["):
         last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        return Finding(last_words or "Python did not start in it")
+        return last_words or "Python did not start in it", True
     reads, writes, connects = json.loads(done.stdout)
-    return Finding("it left files open" if reads or writes else "", connects)
+    return "it left files open" if reads or writes else "", connects

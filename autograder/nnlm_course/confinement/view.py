@@ -8,19 +8,17 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-import nnlm_lab
+from nnlm_lab.run.guard import LAB, SECRET_PACKAGES
+from nnlm_lab.run.process import ENVIRONMENT
 
 View = dict[Path, bool]  # Whether a path may be read. The entry nearest above a file decides for it.
 
-LAB = Path(nnlm_lab.__file__).resolve().parent
-SECRET_PACKAGES = ("nnlm_ref", "nnlm_course", "nnlm_kit")
 LINUX = ("/usr", "/bin", "/lib", "/lib64", "/nix/store", "/etc/ld.so.cache", "/etc/alternatives")
 _MACOS = ("/System/Library", "/System/Volumes/Preboot", "/private/var/db/dyld", "/opt/homebrew/Cellar")
 _PYTHON = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
 _PARTS_OF_PYTHON = ("lib", sys.platlibdir, "DLLs", "Python", "Resources")  # The last two on macOS.
 _LIBRARIES = ("numpy", "scipy", "matplotlib", "sklearn", "tqdm", "IPython")
 _INHERITED = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def python_command() -> list[str]:
@@ -40,10 +38,8 @@ def environment(scratch: Path) -> dict[str, str]:
     return {
         **{name: os.environ[name] for name in _INHERITED if name in os.environ},
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(scratch.resolve())),
-        **dict.fromkeys(_ONE_THREAD, "1"),
-        "MPLBACKEND": "agg",
+        **ENVIRONMENT,
         "MPL_IGNORE_SYSTEM_FONTS": "1",  # Listing them takes seconds, and no home keeps the list.
-        "PYTHONBREAKPOINT": "0",  # A forgotten breakpoint() is no wrong answer.
         "PYTHONHASHSEED": "0",
     }
 

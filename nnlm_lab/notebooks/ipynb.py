@@ -41,6 +41,10 @@ class Cell:
         return _mapping(self.metadata.get("nbgrader"))
 
     @property
+    def id(self) -> str:
+        return str(self.stored.get("id") or "")
+
+    @property
     def grade_id(self) -> str:
         return str(self.tags.get("grade_id") or "")
 

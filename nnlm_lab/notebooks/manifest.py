@@ -1,10 +1,15 @@
-"""Which cells each release had, so that a notebook can be merged against the release that it came from."""
+"""The base of a merge: the cells of the release that a notebook came from.
+
+A folder keeps every release's, as an open tab may save an old notebook again. A release brings them along,
+as Colab keeps no folder. They are kept as digests, as an earlier release may have shown an answer.
+"""
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import write_atomically
@@ -16,15 +21,23 @@ VERSION = 1
 STAMP = "nnlm_release"  # In a notebook's metadata, the `stamp` of the release that it was last merged with.
 
 
+class CellDigest(NamedTuple):
+    """`text` is the cell's `fingerprint`. A blank also has the `line_digest` of each of its `lines`."""
+
+    text: str
+    id: str = ""
+    grade_id: str = ""
+    lines: str = ""
+
+
+Base = list[CellDigest]
+
+
 @dataclass(frozen=True)
 class ReleaseManifest:
-    """`releases` holds for each notebook its cells' fingerprints in each release, oldest first.
+    """`releases` holds each notebook's bases, oldest first. `data` is the digest of the data handed out."""
 
-    The newest is not enough, as an open tab may save an old notebook again. Their text is not kept, as an
-    earlier release may have shown an answer. `data` is the digest of the data.mat that was handed out.
-    """
-
-    releases: dict[str, list[list[str]]] = field(default_factory=dict)
+    releases: dict[str, list[Base]] = field(default_factory=dict)
     data: str = ""
 
     @classmethod
@@ -42,45 +55,52 @@ class ReleaseManifest:
                     "{place} was made by a newer version of the course kit. Use that version.", place=label
                 )
                 raise KitError(newer)
-            earlier = stored.get("earlier", {})
-            return cls(
-                {stem: [*earlier.get(stem, []), now] for stem, now in stored["cells"].items()}, stored["data"]
-            )
+            releases = {
+                stem: [[CellDigest(*cell) for cell in base] for base in bases]
+                for stem, bases in stored.get("releases", {}).items()
+            }
+            for stem, newest in stored.get("cells", {}).items():  # Before 0.3, only fingerprints were kept.
+                earlier = stored.get("earlier", {}).get(stem, [])
+                releases[stem] = [list(map(CellDigest, base)) for base in [*earlier, newest]]
+            return cls(releases, stored["data"])
         except (ValueError, LookupError, TypeError, AttributeError):
             return cls()
 
     def write(self, folder: Path) -> None:
-        cells = {stem: each[-1] for stem, each in self.releases.items()}
-        earlier = {stem: each[:-1] for stem, each in self.releases.items()}
-        stored = {"version": VERSION, "cells": cells, "earlier": earlier, "grade_ids": {}, "data": self.data}
-        write_atomically(folder / MANIFEST, json.dumps(stored, sort_keys=True))
+        write_atomically(folder / MANIFEST, json.dumps({"version": VERSION, **vars(self)}, sort_keys=True))
 
     def add(self, notebooks: Mapping[str, Notebook]) -> "ReleaseManifest":
         """With these notebooks, by stem, as the newest release."""
-        now = {stem: fingerprints(each.cells) for stem, each in notebooks.items()}
-        added = {
-            stem: [*(old for old in self.releases.get(stem, []) if old != now[stem]), now[stem]]
-            for stem in now
-        }
-        return replace(self, releases=self.releases | added)
+        releases = dict(self.releases)
+        for stem, notebook in notebooks.items():
+            new = cell_digests(notebook.cells)
+            releases[stem] = [*(old for old in releases.get(stem, []) if stamp(old) != stamp(new)), new]
+        return replace(self, releases=releases)
 
 
-def base_of(notebook: Notebook, releases: Sequence[list[str]], known: Iterable[Cell]) -> list[Cell]:
-    """The release that a notebook came from: that of its stamp, or else the likest, or else the oldest.
+def base_of(notebook: Notebook, bases: Iterable[Base]) -> Base:
+    """The one that the notebook's stamp names, or else the likest, or else the oldest."""
+    has = {fingerprint(cell.source) for cell in notebook.cells}
 
-    Its cells are found among the `known` ones and the notebook's own. Any other is left out.
-    """
-    has = set(fingerprints(notebook.cells))
+    def likeness(base: Base) -> tuple[bool, int]:
+        texts = {cell.text for cell in base}
+        return stamp(base) == notebook.metadata.get(STAMP), len(texts & has) - len(texts - has)
 
-    def likeness(release: list[str]) -> tuple[bool, int]:
-        return stamp(release) == notebook.metadata.get(STAMP), len(has & {*release}) - len({*release} - has)
-
-    cells = {fingerprint(cell.source): cell for cell in [*notebook.cells, *known]}
-    return [cells[each] for each in max(releases, key=likeness, default=[]) if each in cells]
+    return max(bases, key=likeness, default=[])
 
 
-def stamp(release: list[str]) -> str:
-    return digest("".join(release).encode())
+def cell_digests(cells: Iterable[Cell]) -> Base:
+    digests = []
+    for cell in cells:
+        lines = cell.source.split("\n") if cell.is_solution else []
+        digests.append(
+            CellDigest(fingerprint(cell.source), cell.id, cell.grade_id, " ".join(map(line_digest, lines)))
+        )
+    return digests
+
+
+def stamp(base: Base) -> str:
+    return digest("".join(cell.text for cell in base).encode())
 
 
 def digest(content: bytes) -> str:
@@ -92,5 +112,6 @@ def fingerprint(source: str) -> str:
     return digest("\n".join(line.rstrip() for line in source.strip().split("\n")).encode())
 
 
-def fingerprints(cells: Iterable[Cell]) -> list[str]:
-    return [fingerprint(cell.source) for cell in cells]
+def line_digest(line: str) -> str:
+    """The same for a line that is indented or commented out."""
+    return digest(line.strip("# \t").encode())

@@ -1,42 +1,30 @@
 """Finding the same cell in two versions of a notebook."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 
-from nnlm_lab.notebooks.ipynb import Cell
-from nnlm_lab.notebooks.manifest import fingerprint, fingerprints
+from nnlm_lab.notebooks.manifest import CellDigest
 
 Pairs = dict[int, int]
 
 
-def pair_cells(left: Sequence[Cell], right: Sequence[Cell], settled: Pairs | None = None) -> Pairs:
+def pair_cells(left: Sequence[CellDigest], right: Sequence[CellDigest]) -> Pairs:
     """The number in `right` of each cell of `left` that has one: by its id, or else its tag, or its text."""
-    pairs = dict(settled or {})
 
-    def alike(key: Callable[[Cell], str]) -> list[tuple[int, int]]:
-        numbers: dict[str, list[int]] = {}
-        for number, cell in enumerate(right):
-            numbers.setdefault(key(cell), []).append(number)
-        return [
-            (n, other) for n, cell in enumerate(left) if key(cell) for other in numbers.get(key(cell), [])
-        ]
+    def with_same(key: str) -> Iterator[tuple[int, int]]:
+        for one, value in enumerate(getattr(cell, key) for cell in left):
+            yield from ((one, n) for n, other in enumerate(right) if value and getattr(other, key) == value)
 
-    blocks = SequenceMatcher(None, fingerprints(left), fingerprints(right), False).get_matching_blocks()
-    in_line = [(start + step, other + step) for start, other, size in blocks for step in range(size)]
-    by_text = alike(lambda cell: fingerprint(cell.source))
-    for one, other in [*alike(id_of), *alike(lambda cell: cell.grade_id), *in_line, *by_text]:
-        tags = left[one].grade_id, right[other].grade_id
-        if not all(tags) or left[one].is_solution == right[other].is_solution:
-            add_pairs(pairs, [(one, other)])
-    return pairs
+    # Of cells with the same text, those whose neighbours agree come first.
+    runs = SequenceMatcher(None, [c.text for c in left], [c.text for c in right], False).get_matching_blocks()
+    in_line = [(start + step, other + step) for start, other, size in runs for step in range(size)]
+    return one_to_one([*with_same("id"), *with_same("grade_id"), *in_line, *with_same("text")])
 
 
-def add_pairs(pairs: Pairs, more: Iterable[tuple[int, int]]) -> None:
-    """Add those of which both cells are still free."""
-    for one, other in more:
+def one_to_one(candidates: Iterable[tuple[int, int]]) -> Pairs:
+    """Each cell goes to the first pair that names it."""
+    pairs: Pairs = {}
+    for one, other in candidates:
         if one not in pairs and other not in pairs.values():
             pairs[one] = other
-
-
-def id_of(cell: Cell) -> str:
-    return str(cell.stored.get("id") or "")
+    return pairs

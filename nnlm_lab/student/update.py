@@ -13,7 +13,7 @@ from nnlm_lab.assignment import ANSWER_SUFFIX, Assignment
 from nnlm_lab.checker.inspecting import callers_names
 from nnlm_lab.display import show
 from nnlm_lab.errors import KitError
-from nnlm_lab.files import DATA_FILE, DESCRIPTION, LEARNERS_FOLDER, write_atomically
+from nnlm_lab.files import DATA_FILE, DESCRIPTION, LEARNERS_FOLDER, SOLUTIONS_FILE, write_atomically
 from nnlm_lab.language import _, require_language
 from nnlm_lab.notebooks import colab
 from nnlm_lab.notebooks.ipynb import Cell, Notebook, notebook_bytes, read_notebook
@@ -22,13 +22,13 @@ from nnlm_lab.notebooks.manifest import (
     STAMP,
     ReleaseManifest,
     base_of,
+    cell_digests,
     digest,
     fingerprint,
-    fingerprints,
     stamp,
 )
-from nnlm_lab.notebooks.merging import Merged, blanks_as_quoted, merge
-from nnlm_lab.notebooks.package_copy import PACKAGE, files_under, replace_package
+from nnlm_lab.notebooks.merging import Merged, merge
+from nnlm_lab.notebooks.package_copy import PACKAGE, replace_package
 from nnlm_lab.student.read_release import Release, own_release, read_release
 from nnlm_lab.student.saved_work import OPEN_NOTEBOOK, SavedWork
 from nnlm_lab.student.unsaved import unsaved_source
@@ -61,28 +61,29 @@ def update(
         )
     home = _home(work.folder)
     record, had = ReleaseManifest.read(home), _assignment_in(home)
-    offered, new = new.assignment.language, new.in_language(language or (had or new.assignment).language)
-    notebooks, notes = _notebook_changes(work, new, record, had)
-    if not language and offered != new.assignment.language:
+    if had and not record.releases:
+        record = record.add(had.notebooks)
+    offered, spoken = new.assignment.language, (had or new.assignment).language
+    new = new.in_language(language or spoken)
+    notebooks, notes = _notebook_changes(work, new, record, translates=new.assignment.language != spoken)
+    if not language and offered != spoken:
         notes.append(
             _('Your folder keeps its language. To change it, run update(language="{code}").', code=offered)
         )
-    changes = notebooks | _data_changes(work.folder, new, record)
-    for name, content in new.solutions.items():
-        if not (work.folder / name).is_file() or (work.folder / name).read_bytes() != content:
-            changes[name] = content
+    changes = notebooks | _other_changes(work.folder, new, record)
 
     backup = _back_up(work, changes)
-    (record := record.add(new.read_notebooks)).write(home)
+    (record := record.add(new.assignment.notebooks)).write(home)
     for name, content in changes.items():
         write_atomically(work.folder / name, content)
-    if DATA_FILE in new.data:
-        replace(record, data=digest(new.data[DATA_FILE])).write(home)
-    renewed = bool(new.package) and replace_package(work.folder, new.package)
-    if had and (release or language) and Path(DESCRIPTION).name not in new.package:
+    renewed = bool(package := new.under(PACKAGE)) and replace_package(work.folder, package)
+    if data := new.under("data").get(DATA_FILE):
+        record = replace(record, data=digest(data))
+    record.write(home := _home(work.folder))  # On Colab the package has just moved in.
+    if had and (release or language) and DESCRIPTION not in new.files:
         # Or update() would undo these corrections.
         now = had.in_language(new.assignment.language)
-        now = replace(now, notebooks=now.notebooks | new.read_notebooks, earlier_text=had.text)
+        now = replace(now, notebooks=now.notebooks | new.assignment.notebooks, earlier_text=had.text)
         write_atomically(home / DESCRIPTION, now.description())
 
     names = ", ".join([*changes, PACKAGE] if renewed else changes)
@@ -139,11 +140,11 @@ def _work_to_update(folder: Path, release: Release) -> SavedWork:
 
 
 def _notebook_changes(
-    work: SavedWork, release: Release, record: ReleaseManifest, had: Assignment | None
+    work: SavedWork, release: Release, record: ReleaseManifest, *, translates: bool
 ) -> tuple[dict[str, bytes], list[str]]:
     changes, notes = {}, []
-    same_language = (had or release.assignment).language == release.assignment.language
-    for stem, new in release.read_notebooks.items():
+    brought = ReleaseManifest.parse(release.files.get(MANIFEST, b""), release.assignment.name)
+    for stem, new in release.assignment.notebooks.items():
         name, label = f"{stem}.ipynb", work.answers.files.get(stem)
         if label is None:
             if (work.folder / name).exists():
@@ -154,29 +155,23 @@ def _notebook_changes(
                     )
                 )
             elif not colab.in_colab():  # There a notebook that is absent was simply not uploaded.
-                changes[name] = release.notebooks[name]
+                changes[name] = release.assignment.files()[name]
                 if stem in record.releases:
                     notes.append(_("{name} was missing. It is back, with every answer blank.", name=name))
             continue
         mine = read_notebook(work.answers.copies[stem][0].file.content, label)
-        copy, newest = (
-            had.notebooks[stem].cells if had and stem in had.notebooks else [],
-            fingerprints(new.cells),
-        )
-        own = record.releases.get(stem) or [fingerprints(copy)]
-        releases = [*release.record.releases.get(stem, [])[:-1], *own]
-        base = base_of(mine, releases, [*blanks_as_quoted(mine.cells, new.cells), *new.cells, *copy])
-        merged = merge(base, mine.cells, new.cells)
+        bases, newest = record.releases.get(stem, []), stamp(cell_digests(new.cells))
+        merged = merge(base_of(mine, [*brought.releases.get(stem, [])[:-1], *bases]), mine.cells, new.cells)
         kernel = {key: mine.metadata[key] for key in ["kernelspec"] if key in mine.metadata}
-        after = notebook_bytes(merged.cells, new.metadata | kernel | {STAMP: stamp(newest)})
-        if newest in own[:-1] and same_language:
+        after = notebook_bytes(merged.cells, new.metadata | kernel | {STAMP: newest})
+        if newest in map(stamp, bases[:-1]) and not translates:
             notes.append(
                 _(
                     "{name} went back to an older release. If you meant the newest, update with that.",
                     name=name,
                 )
             )
-        notes += _told(merged if same_language else replace(merged, corrected=[]), name)
+        notes += _told(replace(merged, corrected=[]) if translates else merged, name)
         if merged.corrected or _outline(read_notebook(after, name)) != _outline(mine):
             changes[name if label == OPEN_NOTEBOOK else label] = after
     return changes, notes
@@ -221,16 +216,20 @@ def _outline(notebook: Notebook) -> list[object]:
     return [(cell.kind, fingerprint(cell.source), cell.metadata.get("nbgrader")) for cell in notebook.cells]
 
 
-def _data_changes(folder: Path, release: Release, record: ReleaseManifest) -> dict[str, bytes]:
-    """Data that the learner switched to stays, with its model and its records."""
-    old = files_under(folder / "data")
-    if (
-        DATA_FILE in old
-        and old[DATA_FILE] != release.data.get(DATA_FILE)
-        and digest(old[DATA_FILE]) != record.data
-    ):
-        return {}
-    return {f"data/{name}": content for name, content in release.data.items() if old.get(name) != content}
+def _other_changes(folder: Path, release: Release, record: ReleaseManifest) -> dict[str, bytes]:
+    """The solutions and the data. Data that the learner switched to stays, with its model and its records."""
+
+    def held(name: str) -> bytes | None:
+        return (folder / name).read_bytes() if (folder / name).is_file() else None
+
+    data, new = held(f"data/{DATA_FILE}"), release.under("data").get(DATA_FILE)
+    is_switched = data is not None and data != new and digest(data) != record.data
+    return {
+        name: content
+        for name, content in release.files.items()
+        if (name == SOLUTIONS_FILE or (name.startswith("data/") and not is_switched))
+        and content != held(name)
+    }
 
 
 def _back_up(work: SavedWork, changes: dict[str, bytes]) -> Path | None:

@@ -28,7 +28,8 @@ def read_comments(index: Entry, uploads: list[Upload]) -> tuple[list[Upload], li
     for upload in uploads:
         by_name[_letters(upload.student.name.split(" - ")[-1])].append(upload)
     in_doubt = [upload for name in by_name.keys() - map(_letters, rows) for upload in by_name[name] if rows]
-    typed, owners, is_lost = {}, list[Upload](), False
+    typed: dict[tuple[object, object, str], Upload] = {}  # By student, time and text, so each comes once.
+    owners, is_lost = list[Upload](), False
     for row in rows:
         if not (match := _FILE_ROW.fullmatch(row)):
             in_doubt += [] if _letters(row) in by_name else owners

@@ -16,8 +16,10 @@ import numpy as np
 
 from nnlm_lab.checker.codec import MAX_ITEMS, MAX_VALUES, Unusable
 from nnlm_lab.checker.inspecting import home_of
+from nnlm_lab.checker.step_limit import StepLimit, Stop
 
 FILENAME = "<the check>"
+_JUDGE_LINES = 5_000_000  # No other limit reaches a judge, and a wrong result may keep its loop from ending.
 
 
 def defined(name: str, source: str, home: Mapping[str, Any]) -> Callable[..., Any]:
@@ -66,8 +68,9 @@ def objection(judge: str, result: Any, model: Any, arguments: list[Any]) -> str 
         if isinstance(model, np.ndarray) and isinstance(result, list | tuple):
             result = np.array(result)
         with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
-            cause = defined("judge", judge, {})(result, *arguments)
-    except Exception:  # A judge is written for results of the right form.
+            limit = StepLimit(_JUDGE_LINES, lambda module, file: file == FILENAME)
+            cause = limit.call(defined("judge", judge, {}), result, *arguments)
+    except (Exception, Stop):  # A judge is written for results of the right form.
         return ""
     return cause if cause is None or isinstance(cause, str) else ""
 

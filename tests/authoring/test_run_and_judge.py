@@ -205,6 +205,21 @@ def test_a_class_may_be_blank_as_a_whole(bare_course, nnlm, tmp_path):
     assert checked["exercises"]["Mean"]["status"] == "unattempted"
 
 
+def test_a_result_on_which_the_judge_never_ends_fails_alone(bare_course, nnlm, tmp_path):
+    hidden = """
+def cases(rng):
+    return [(int(rng.integers(1, 9)),)]
+def judge(result, n):
+    while result != 0:
+        result -= n
+"""
+    write_master(bare_course, [*exercise("multiple", "return 3 * n", hidden, "n"), *question()])
+    answers = ["def multiple(n):\n    return -n", "def size():\n    return 123456"]
+    work = with_answers(handed_out(bare_course, "hw", tmp_path), tmp_path / "work", answers)
+    found = json.loads(nnlm("check", work, "--json").out)["exercises"]
+    assert (found["multiple"]["status"], found["size"]["status"]) == ("failed", "passed")
+
+
 def changed(old, new):
     assert old in DROPOUT
     return dropout(DROPOUT.replace(old, new))

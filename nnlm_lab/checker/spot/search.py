@@ -17,9 +17,9 @@ from nnlm_lab.checker.exam import Exam
 from nnlm_lab.checker.observing import changed_arguments
 from nnlm_lab.checker.spot.edit import Edit, Scope, Wrap
 from nnlm_lab.checker.spot.hooks import Build, Hooked
-from nnlm_lab.checker.spot.step_limit import StepLimit
 from nnlm_lab.checker.spot.student_code import StudentCode, Unit
 from nnlm_lab.checker.spot.value_edits import edits
+from nnlm_lab.checker.step_limit import StepLimit
 from nnlm_lab.checker.trial import Trial
 
 # The search counts lines run, not seconds, so that every machine finds the same spot.

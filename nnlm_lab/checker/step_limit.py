@@ -1,4 +1,4 @@
-"""Running changed code so that its loops end."""
+"""Running code so that its loops end."""
 
 import sys
 from collections.abc import Callable
@@ -16,10 +16,10 @@ class Stop(BaseException):
 
 
 class StepLimit:
-    """Calls a function, and raises Stop in it after this many of the student's lines."""
+    """Calls a function, and raises Stop in it after this many lines of the code that `counts`."""
 
-    def __init__(self, limit: int) -> None:
-        self.limit, self.steps = limit, 0
+    def __init__(self, limit: int, counts: Callable[[Any, str], bool] = _is_students) -> None:
+        self.limit, self.steps, self._counts = limit, 0, counts
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         before = sys.gettrace()
@@ -30,8 +30,8 @@ class StepLimit:
             sys.settrace(before)
 
     def _on_call(self, frame: FrameType, event: str, _: Any) -> Any:
-        is_own = _is_students(frame.f_globals.get("__name__"), frame.f_code.co_filename)
-        return self._on_line if is_own else None
+        counts = self._counts(frame.f_globals.get("__name__"), frame.f_code.co_filename)
+        return self._on_line if counts else None
 
     def _on_line(self, frame: FrameType, event: str, _: Any) -> Any:
         self.steps += 1

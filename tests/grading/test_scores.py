@@ -46,6 +46,7 @@ def test_a_time_with_no_zone_decides_nothing(hw):
 def test_an_extension_may_come_before_the_work_and_name_a_team_mate(hw):
     set_toml(hw, f"{DEADLINE}[due.hw.extensions]\ncy = 2027-03-04T23:59:00")
     assert "'cy' fits nobody" in send(hw, "blackboard", 2, ann=BOTH)["deadline_remarks"][0]
+    assert "fits nobody" in (hw / "results/hw/report.html").read_text(encoding="utf-8")
     assert exported(hw) == {"ann": 16}
     (hw / "teams.csv").write_text("id,team\nann,Owls\ncy,Owls\n", encoding="utf-8")
     assert not grade(hw, "hw", "--teams", "teams.csv")["deadline_remarks"]

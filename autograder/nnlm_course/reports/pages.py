@@ -50,8 +50,9 @@ def write_pages(results: ClassResults, folder: Path) -> Reports:
             feedback[id] = _main_part(
                 feedback_page(results.assignment, replace(result, language=ENGLISH, sentences={}))
             )
+    summary, deadline = summarise(results), wording.deadline_remarks(results)
     report = render(
-        "report.html", results=results, summary=summarise(results), feedback=feedback, similar=similar
+        "report.html", results=results, summary=summary, deadline=deadline, feedback=feedback, similar=similar
     )
     write_atomically(reports.report, report)
     return reports

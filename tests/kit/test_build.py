@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from nnlm_course.building.masters import outputs_are_stale
+from nnlm_course.building.masters import outputs_are_stale, refresh_outputs
+from nnlm_lab.errors import KitError
 from nnlm_lab.files import kit_path
 from notebook_edits import delete_cell, find_cell, load, save, source_of
 
@@ -79,6 +80,15 @@ def test_check_names_what_is_stale_and_build_renews_it(nnlm, checkout):
     ]
     assert nnlm("build").code == nnlm("build", "--check").code == 0
     assert "Make each id" in (checkout / "assignments/from_scratch/1_data.ipynb").read_text(encoding="utf-8")
+
+
+def test_outputs_are_not_renewed_without_a_library_that_a_cell_can_do_without(checkout):
+    path = checkout / "solutions/from_scratch/1_data.ipynb"
+    test = find_cell(notebook := load(path), "one_hot")
+    test["source"] = "try:\n    import absent.part\nexcept ImportError:\n    pass\n" + source_of(test)
+    save(notebook, path)
+    with pytest.raises(KitError, match="imports absent. Install"):
+        refresh_outputs(checkout, path)
 
 
 def test_build_outside_a_checkout_says_so(nnlm, tmp_path, monkeypatch):

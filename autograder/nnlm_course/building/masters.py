@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import tokenize
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import nbformat
@@ -21,6 +22,7 @@ from nnlm_course.exercises.catalogue import NOTEBOOKS
 from nnlm_lab.assignment import Assignment
 from nnlm_lab.errors import KitError
 from nnlm_lab.files import sha256, write_atomically
+from nnlm_lab.syntax import as_python, modules_imported
 
 HASHES = Path("solutions", "inputs.json")
 CELL_SECONDS = 900
@@ -54,6 +56,13 @@ def outputs_are_stale(root: Path, master: Path) -> bool:
 
 
 def refresh_outputs(root: Path, master: Path) -> None:
+    # A cell may go on without an optional library, but the prose speaks of its whole output.
+    cells = _code_cells(nbformat.read(master, 4))
+    libraries = {
+        name.partition(".")[0] for cell in cells for name in modules_imported(as_python(cell.source))
+    }
+    if missing := sorted(name for name in libraries - {"google"} if not find_spec(name)):
+        raise KitError(f"{master} imports {', '.join(missing)}. Install that, and build again.")
     write_atomically(master, nbformat.writes(executed(root, master)) + "\n")
     hashes = {**_hashes(root), _key(master): _inputs(root, master)}
     write_atomically(root / HASHES, json.dumps(hashes, indent=1, sort_keys=True) + "\n")

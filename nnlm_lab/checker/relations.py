@@ -33,8 +33,8 @@ class Relation:
 
     @property
     def loses(self) -> bool:
-        """Whether it throws away most of what the values hold."""
-        coarse = self.id in ("truncated", "signs_only", "thresholded", "clipped")
+        """Whether it throws away most of what the values hold, or which entry stood where."""
+        coarse = self.id in ("truncated", "signs_only", "thresholded", "clipped", "reshaped")
         return coarse or self in _REDUCTIONS
 
 

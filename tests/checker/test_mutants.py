@@ -129,7 +129,7 @@ def test_every_mutant_that_changes_a_result_fails_and_nearly_all_are_named_or_lo
                     false_spots.append((source, spot))
     print(dict(sorted(tally.items())))
     assert (survivors, wrongly_failed, false_spots) == ([], [], [])
-    assert tally["silent"] > 100 and tally["silent and named"] / tally["silent"] >= 0.65
+    assert tally["silent"] > 100 and tally["silent and named"] / tally["silent"] >= 0.66
     assert tally["raising"] > 100 and tally["raising and named"] / tally["raising"] >= 0.35
     found = sum(count for key, count in tally.items() if " and " in key)
     assert found / (tally["silent"] + tally["raising"]) > 0.95

@@ -31,7 +31,7 @@ def unreadable(code, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "share"), [("examples", 1), ("set[1-4]", 0.95), ("set[5-7]", 0.85)])
+@pytest.mark.parametrize(("name", "share"), [("examples", 1), ("set[1-4]", 0.95), ("set[5-8]", 0.85)])
 def test_nearly_all_get_a_cause_or_a_spot(cell, diagnose, name, share):
     found = []
     for case in read(name):

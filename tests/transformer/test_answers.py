@@ -59,7 +59,12 @@ def test_the_common_mistakes_are_named(verdict, name, words, body):
     assert found.status == "failed" and found.mistake and words in found.message, found.message
 
 
-@pytest.mark.parametrize("answers", ["wrong_1", "wrong_2"])
+def test_a_result_of_another_shape_is_not_said_to_have_the_right_one(verdict):
+    found = verdict("merge_heads", "return np.hstack([x[:, head] for head in range(x.shape[1])])\n")
+    assert found.status == "failed" and "right shape" not in found.message, found.message
+
+
+@pytest.mark.parametrize("answers", ["wrong_1", "wrong_2", "wrong_3"])
 def test_wrong_answers_all_fail_and_most_get_a_cause_or_a_spot(verdict, answers):
     found = [verdict(name, body) for name, cause, body in read(answers)]
     assert len(found) == 60 and all(each.status == "failed" for each in found)

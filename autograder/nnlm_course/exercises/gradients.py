@@ -249,6 +249,12 @@ LOGISTIC_DERIVATIVE = Exercise(
             lambda h, d: d * (1 - h),
         ),
         mistake(
+            "sign_in_slope",
+            "a sign inside the slope is wrong.",
+            "The slope must vanish when the unit is fully on.",
+            lambda h, d: d * h * (1 + h),
+        ),
+        mistake(
             "state_squared",
             "the slope is taken as the state squared.",
             "That is right only at 0.5. The slope must vanish when the unit is fully on.",

@@ -11,6 +11,7 @@ from nnlm_lab.arrays import Array
 
 # A guard may be anything from the smallest float up to float32's epsilon, which is just over 1e-7.
 _GUARDS = (2e-7, math.ulp(0))
+_USUAL_GUARDS = (math.exp(-30), 1e-12, 1e-10)
 
 
 def _output_and_targets(s: Sample) -> tuple[Array, Array]:
@@ -140,6 +141,15 @@ CROSS_ENTROPY = Exercise(
             lambda y, T: -(T * np.log(y)).mean(axis=1),
             lambda y, T: -(T * np.log(y)).mean(axis=0),
             lambda y, T: -T * np.log(y),
+        ),
+        mistake(
+            "summed_along_rows",
+            "the targets' probabilities are summed for each word, not for each case.",
+            "A case is a column. The axis that you name is the one that vanishes.",
+            *(
+                lambda y, T, guard=guard: -np.log((y * T).sum(axis=1) + guard).mean()
+                for guard in _USUAL_GUARDS
+            ),
         ),
         mistake(
             "other_base",

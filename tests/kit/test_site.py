@@ -146,6 +146,7 @@ def all_text(folder):
 def test_a_visitor_checks_comes_back_downloads_and_gets_the_points(page, root, course, tmp_path):
     page.goto(f"{root}from_scratch/2_forward.html")
     assert page.locator(".katex").count() > 20 and not page.locator(".katex-error").count()
+    assert not page.locator("#on-disk").count()
     assert not [worker for worker in page.workers if "live" in worker.url]
     named = checked(page, "logistic", LOGISTIC.format(""))
     assert named.startswith("✗ logistic: the sign in the exponent is wrong") and "scipy" not in named
@@ -155,6 +156,10 @@ def test_a_visitor_checks_comes_back_downloads_and_gets_the_points(page, root, c
     assert "it calls embed" in checked(
         page, "fprop", "def fprop(ids, params):\n    return embed(ids, params)"
     )
+    write(page, "affine", "def affine(w, s, b):\n    while True: continue")
+    assert [
+        name for name in ("logistic", "fprop") if blank(page, name).locator("[role=status]").inner_text()
+    ] == []
     assert press(page, "affine", "hint", ".hint").startswith("Hint 1 of 3 for affine.")
     assert "the sum runs over" not in page.content()
     assert "the sum runs over" in press(page, "affine", "solution", ".solution")
@@ -215,6 +220,9 @@ def test_the_first_page_predicts_as_the_command_does_and_search_gives_no_answer_
     assert [line.split()[:2] for line in shown().splitlines()] == [
         [w, f"{float(p):.2f}"] for w, p in expected
     ]
+    for typed, spaced in (("It’s the", "it 's the"), ("no, we", "no , we")):
+        page.fill("#context", typed)
+        assert shown().split()[0] == run_in(site, "predict", *spaced.split()).split()[0]
     page.fill("#context", "life in xyz")
     assert "xyz" in shown()
     for place, query in (("", "perplexity"), ("zh/", "困惑度")):
@@ -243,9 +251,21 @@ def test_a_courses_site_holds_answers_only_when_asked(course, nnlm, monkeypatch)
     monkeypatch.chdir(course)
     assert "did not make it" in nnlm("site", "hw", "--out", "solutions").err
     assert "nnlm release classic" in nnlm("site", "classic", "--out", "other").err
+    run_in(course, "release", "classic")
+    assert "holds the site of hw" in nnlm("site", "classic", "--out", "again").err
+    (course / "again" / "classic.zip").write_text("mine", encoding="utf-8")
+    assert "did not make that file" in nnlm("site", "classic", "--out", "again").err
+    assert (course / "again" / "classic.zip").read_bytes() == b"mine" and (
+        course / "again" / "hw.zip"
+    ).exists()
     with editing(course / "assignments" / "hw" / "hw.ipynb") as notebook:
         edits.append(notebook, LEAKY)
     assert "hw.ipynb was changed" in nnlm("site", "hw", "--out", "other").err
+
+
+def test_a_page_that_is_opened_from_disk_says_how_to_serve_it(page, site):
+    page.goto((site / "classic" / "classic.html").as_uri())
+    assert page.get_by_text("python -m http.server").is_visible()
 
 
 def test_a_missing_tool_is_named(site, nnlm, tmp_path, monkeypatch):

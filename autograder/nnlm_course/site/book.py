@@ -48,9 +48,16 @@ def require_own(out: Path) -> None:
 
 
 def write_site(out: Path, files: dict[str, bytes]) -> None:
-    """Of what is there, only the files of the last build are removed."""
+    """Of what is there, only the files of the last build are replaced or removed."""
     record = out / RECORD
     old = set(record.read_text(encoding="utf-8").splitlines()) if record.exists() else set()
+    if own := sorted(name for name in files.keys() - old if (out / name).exists()):
+        raise KitError(f"The site needs the name {out / own[0]}, and did not make that file. Move it.")
+    if gone := sorted(name for name in old - files.keys() if name.endswith(".zip")):
+        raise KitError(
+            f"{out} holds the site of {Path(gone[0]).stem}, which would be removed. "
+            "Name another folder with --out, or delete that one."
+        )
     write_atomically(record, "\n".join(sorted(old | files.keys())))
     for name in (old - files.keys()) & files_under(out).keys():
         (out / name).unlink()

@@ -20,6 +20,7 @@ Outputs = Mapping[tuple[str, object], list[dict[str, Any]]]  # By the notebook's
 
 TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
 _ONLY_A_CALL = re.compile(r"\s*(?:check\(\w+\)|progress\(\)|hand_in\(\))\s*")
+_NOT_MARKDOWN = {ord(sign): f"&#{ord(sign)};" for sign in "\\*_`["}  # MkDocs reads a heading once more.
 _SHOWS_ANSWERS = re.compile(r"^[^#\n]*\b(?:solution|hint|progress|hand_in)\(", re.M)
 
 
@@ -33,10 +34,10 @@ class _Renderer(IPythonRenderer):
         return super().link(text, re.sub(r"^([^:/]+)\.ipynb", r"\1.html", url), title)
 
     def inline_math(self, body: str) -> str:
-        return f'<span class="math" data-tex="{escape(body)}"></span>'
+        return f'<span class="math">{escape(body).translate(_NOT_MARKDOWN)}</span>'
 
     def block_math(self, body: str) -> str:
-        return f'<span class="math display" data-tex="{escape(body)}"></span>'
+        return f'<span class="math display">{escape(body)}</span>'
 
     def latex_environment(self, name: str, body: str) -> str:
         return self.block_math(f"\\begin{{{name}}}{body}\\end{{{name}}}")

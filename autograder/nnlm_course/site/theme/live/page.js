@@ -7,18 +7,27 @@ const prefix = `nnlm ${root.pathname} ${assignment} `; // Both languages share o
 const answers = {}; // By grade id. If the browser refuses to store them, they can still be checked and downloaded.
 const say = (key, fields) => settings.words[key].replace(/\{(\w+)\}/g, (_, name) => fields[name]);
 const load = (path) => fetch(new URL(path, location.href), { cache: "no-cache" }).then((response) => response.json());
+const blanks = [...document.querySelectorAll(".blank")];
 let worker;
 let queue = Promise.resolve();
 
 function setFormulas(element) {
-  for (const span of element.querySelectorAll(".math")) {
-    katex.render(span.dataset.tex, span, { displayMode: span.matches(".display"), throwOnError: false, strict: false });
+  for (const span of element.querySelectorAll(".math:not(:has(*))")) {
+    katex.render(span.textContent, span, { displayMode: span.matches(".display"), throwOnError: false, strict: false });
   }
 }
 
 function show(box, text) {
   box.textContent = text;
   box.dataset.mark = text.charAt(0);
+}
+
+// A verdict is about the code that was checked, which takes in all the blanks above its own.
+function forget(outdated) {
+  for (const blank of outdated.filter((each) => each.querySelector("[name=check]"))) {
+    show(blank.querySelector("[role=status]"), "");
+    blank.changes = (blank.changes ?? 0) + 1;
+  }
 }
 
 // Only ending Python stops every endless loop. It is then asked again, and told which step was slow.
@@ -61,7 +70,8 @@ function connect(blank) {
   let hints = 0;
   editor.on("change", () => {
     answers[id] = editor.getValue();
-    show(result, ""); // A tick is about the text that was checked.
+    show(result, "");
+    if (kind === "code") forget(blanks.slice(blanks.indexOf(blank)));
     try {
       if (answers[id] === stub) localStorage.removeItem(prefix + id);
       else localStorage.setItem(prefix + id, answers[id]);
@@ -72,9 +82,9 @@ function connect(blank) {
   addEventListener("storage", ({ key, newValue }) => key === prefix + id && editor.setValue(newValue ?? stub));
   const actions = {
     async check() {
-      const checked = editor.getValue();
+      const checked = blank.changes;
       const reply = await ask({ action: "check", name }, result);
-      if (reply) show(result, editor.getValue() === checked ? reply : "");
+      if (reply) show(result, blank.changes === checked ? reply : "");
     },
     async hint() {
       const reply = await ask({ action: "hint", name, number: ++hints }, hint);
@@ -102,7 +112,9 @@ async function download() {
 
 // A few lines here spare the first page the loading of Python.
 function predict({ vocab, size, table, layers }, text) {
-  const ids = text.toLowerCase().split(/\s+/).filter(Boolean).map((word) => [word, vocab.findIndex((each) => each.toLowerCase() === word)]);
+  const idOf = (word) => vocab.findIndex((each) => each.toLowerCase() === word);
+  const cut = (piece) => (idOf(piece) < 0 ? piece.match(/[\p{L}\p{M}\p{N}]+(?:'(?!s\b)\p{L}+)*|'s\b|./gu) : piece);
+  const ids = (text.toLowerCase().replaceAll("’", "'").match(/\S+/g) ?? []).flatMap(cut).map((word) => [word, idOf(word)]);
   const unknown = ids.find(([, id]) => id < 0);
   if (unknown || ids.length !== size) return unknown ? say("unknown", { word: unknown[0] }) : say("count", { size });
   const apply = ([weights, bias], state) => bias.map((b, j) => state.reduce((sum, s, i) => sum + s * weights[i][j], b));
@@ -116,7 +128,9 @@ function predict({ vocab, size, table, layers }, text) {
 setFormulas(document);
 if (about) {
   const note = (key, value) => {
-    if (key?.startsWith(prefix)) answers[key.slice(prefix.length)] = value ?? undefined;
+    if (!key?.startsWith(prefix)) return;
+    answers[key.slice(prefix.length)] = value ?? undefined;
+    forget(blanks); // Another tab may have changed an earlier notebook.
   };
   try {
     Object.entries(localStorage).forEach(([key, value]) => note(key, value));
@@ -125,7 +139,7 @@ if (about) {
   }
   addEventListener("storage", ({ key, newValue }) => note(key, newValue));
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload()); // It may have missed answers.
-  document.querySelectorAll(".blank").forEach(connect);
+  blanks.forEach(connect);
   about.querySelector("button").onclick = download;
 }
 const context = document.getElementById("context");

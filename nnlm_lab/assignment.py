@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import ChainMap
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -49,14 +49,14 @@ class Assignment:
     """
 
     name: str
-    notebooks: dict[str, Notebook]
-    earlier_text: dict[str, str] = field(default_factory=dict)
-    others: dict[str, frozenset[str]] = field(default_factory=dict)
+    notebooks: Mapping[str, Notebook]
+    earlier_text: Mapping[str, str] = field(default_factory=dict)
+    others: Mapping[str, frozenset[str]] = field(default_factory=dict)
     exercises: dict[str, Any] = field(default_factory=dict)
     given: dict[str, str] = field(default_factory=dict)
     elsewhere: dict[str, str] = field(default_factory=dict)
     language: str = ENGLISH
-    editions: dict[str, dict[str, Notebook]] = field(default_factory=dict)
+    editions: Mapping[str, Mapping[str, Notebook]] = field(default_factory=dict)
     sentences: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @classmethod
@@ -106,8 +106,8 @@ class Assignment:
         return json.dumps(stored | {"language": self.language, "editions": editions} | more)
 
     @property
-    def every_edition(self) -> dict[str, dict[str, Notebook]]:
-        return {self.language: self.notebooks} | self.editions
+    def every_edition(self) -> dict[str, Mapping[str, Notebook]]:
+        return {self.language: self.notebooks, **self.editions}
 
     def in_language(self, language: str) -> Self:
         """If it has no such edition, only the messages change."""
@@ -219,7 +219,7 @@ class Assignment:
     @cached_property
     def text(self) -> dict[str, str]:
         """The `given_lines` of this release and the earlier ones: what no student wrote."""
-        text = self.earlier_text | self._own_text
+        text = {**self.earlier_text, **self._own_text}
         for line, cell in self.earlier_text.items():
             if cell.partition("/")[0] != text[line].partition("/")[0]:  # It has been in several notebooks.
                 text[line] = ""
@@ -247,7 +247,7 @@ def kit_assignments() -> list[Assignment]:
     return [each.among(found) for each in found]
 
 
-def _as_json(notebooks: dict[str, Notebook]) -> dict[str, str]:
+def _as_json(notebooks: Mapping[str, Notebook]) -> dict[str, str]:
     return {
         stem: json.dumps({"cells": [cell.stored for cell in each.cells], "metadata": each.metadata})
         for stem, each in notebooks.items()

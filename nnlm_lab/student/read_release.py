@@ -54,7 +54,7 @@ def read_release(source: Path) -> Release:
         described = Assignment.described(files[DESCRIPTION], str(source))
     else:
         described = Assignment(Path(top).name or source.resolve().stem, {})
-    assignment = replace(described, notebooks=described.notebooks | notebooks)
+    assignment = replace(described, notebooks={**described.notebooks, **notebooks})
     if not (notebooks and assignment.homes):
         raise KitError(
             _("{path} holds no notebook of this course. Give the zip or folder of one release.", path=source)

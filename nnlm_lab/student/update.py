@@ -83,7 +83,7 @@ def update(
     if had and (release or language) and DESCRIPTION not in new.files:
         # Or update() would undo these corrections.
         now = had.in_language(new.assignment.language)
-        now = replace(now, notebooks=now.notebooks | new.assignment.notebooks, earlier_text=had.text)
+        now = replace(now, notebooks={**now.notebooks, **new.assignment.notebooks}, earlier_text=had.text)
         write_atomically(home / DESCRIPTION, now.description())
 
     names = ", ".join([*changes, PACKAGE] if renewed else changes)

@@ -18,7 +18,7 @@ SQUARED_SUM = "x = np.exp(a - a.max(axis=0))\nreturn x / (x * x).sum(axis=0)"
     ("name", "body", "text"),
     [
         ("logistic", "é = 'ü'; return 1 / (3 + np.exp(-a))", "3"),
-        ("logistic_derivative", "x = 1 + a\nreturn b * a * x", "1 + a"),
+        ("logistic_derivative", "x = 1 - a\nreturn (b + a) * x", "b + a"),
         ("input_derivative", "return np.einsum('ij,kb->ib', a, b)", "'ij,kb->ib'"),
         ("one_hot", "x, i = np.zeros((b, len(a))), 1\nwhile i < len(a):\n    x[a[i], i] = 1\n    i += 1\n"
          "return x", "1"),

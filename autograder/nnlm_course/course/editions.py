@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from nnlm_course.course.headings import with_source
-from nnlm_course.course.lazy import lazy
+from nnlm_course.course.lazy import Lazy
 from nnlm_course.translation import catalogues
 from nnlm_course.translation.faults import faults
 from nnlm_course.translation.passages import in_code, in_markdown
@@ -69,7 +69,7 @@ def with_editions(english: Assignment, course: Path | None = None) -> Assignment
     editions, sentences = {}, {}
     for language in (each for each in languages() if each != ENGLISH):
         say = translator(language, english.name, course)
-        editions[language] = lazy(functools.partial(say.notebooks, english.notebooks))
+        editions[language] = Lazy(functools.partial(say.notebooks, english.notebooks))
         found = {text: new for text in exercises_sentences(english) if (new := say.find(text))}
         sentences[language] = {as_sentence(text): as_sentence(new) for text, new in found.items()} | found
     return replace(english, editions=editions, sentences=sentences)
@@ -84,7 +84,7 @@ def translated_kit() -> list[Assignment]:
 def among(assignment: Assignment, known: Collection[Assignment]) -> Assignment:
     """`Assignment.among`, which translates all of these only when a notebook must be told apart."""
     names = [each.name for each in known if each.name != assignment.name]
-    return replace(assignment, others=lazy(lambda: assignment.among(known).others, names))
+    return replace(assignment, others=Lazy(lambda: assignment.among(known).others, names))
 
 
 def titles(assignment: Assignment, language: str, course: Path) -> dict[str, str]:

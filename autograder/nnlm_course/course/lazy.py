@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
-from typing import TypeVar, cast
+from typing import TypeVar
 
 Value = TypeVar("Value")
 
 
-def lazy(make: Callable[[], dict[str, Value]], keys: Collection[str] = ()) -> dict[str, Value]:
-    """What `make` returns, for reading only. It is not called for the `keys`, if these are given."""
-    return cast(dict[str, Value], _Lazy(make, keys))
+class Lazy(Mapping[str, Value]):
+    """What `make` returns. It is not called for the `keys`, if these are given."""
 
-
-class _Lazy(Mapping[str, Value]):
-    def __init__(self, make: Callable[[], dict[str, Value]], keys: Collection[str]) -> None:
+    def __init__(self, make: Callable[[], Mapping[str, Value]], keys: Collection[str] = ()) -> None:
         self._made, self._keys = cache(make), keys
 
     def __getitem__(self, key: str) -> Value:
@@ -24,6 +21,3 @@ class _Lazy(Mapping[str, Value]):
 
     def __len__(self) -> int:
         return len(self._keys or self._made())
-
-    def __or__(self, other: dict[str, Value]) -> dict[str, Value]:
-        return self._made() | other

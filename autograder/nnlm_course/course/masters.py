@@ -10,7 +10,7 @@ from pathlib import Path
 from nnlm_course.course.editions import TRANSLATIONS, among, translated_kit, with_editions
 from nnlm_course.course.giving import given_names, with_given
 from nnlm_course.course.headings import with_true_points
-from nnlm_course.course.lazy import lazy
+from nnlm_course.course.lazy import Lazy
 from nnlm_course.course.settings import SETTINGS_FILE, read_settings
 from nnlm_course.exercises.catalogue import EXERCISES
 from nnlm_lab.assignment import Assignment, assignments_in
@@ -69,7 +69,7 @@ def _read(masters: Path, stamps: object) -> Assignment:
     known = {
         each.name: each for each in (*translated_kit(), *(with_editions(each, course) for each in others))
     }
-    earlier = lazy(lambda: _earlier_text(masters, known.get(written.name, written)))
+    earlier = Lazy(lambda: _earlier_text(masters, known.get(written.name, written)))
     shaped = {stem: with_given(with_true_points(n, given), given) for stem, n in written.notebooks.items()}
     return among(
         with_editions(replace(written, notebooks=shaped, earlier_text=earlier), course), known.values()

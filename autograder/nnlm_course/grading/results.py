@@ -54,7 +54,7 @@ class ItemResult:
             share=f"{100 * self.credit:.4g}",
         )
 
-    @property
+    @cached_property
     def score(self) -> float | None:
         """None until an answered written question has been marked."""
         if self.held:

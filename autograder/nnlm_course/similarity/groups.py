@@ -8,8 +8,6 @@ from itertools import combinations
 from pathlib import Path
 from statistics import median_low
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from nnlm_course.grading.kit_digest import kit_digest
 from nnlm_course.grading.records import digest, load, save
 from nnlm_course.grading.results import ClassResults
@@ -116,6 +114,8 @@ def _weight(kind: Kind, sharing: int, trust: float) -> float:
 
 def _groups(sources: list[_Source], holders: Counter[int], public: _Source, trust: float) -> list[Group]:
     """`holders` counts the students who have each run."""
+    from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and most runs compare nothing.
+
     having = defaultdict(list)
     for source in sources:
         for run in source.runs:

@@ -1,6 +1,7 @@
 """`nnlm export`."""
 
 import argparse
+import gc
 from pathlib import Path
 
 from nnlm_course.commands.options import Commands, add_command, number
@@ -40,6 +41,7 @@ def export(args: argparse.Namespace) -> None:
 
     if not args.sheet and (args.column or args.out_of or args.replace_marks or args.encoding):
         raise KitError("--column, --out-of, --replace-marks and --encoding need --sheet.")
+    gc.set_threshold(50_000)  # A class's records are all in use, so searching them often finds no garbage.
     target = exports.Target(course_for(args), args.assignment, args.out, args.force)
     with locked(target.course):
         if args.gradescope:

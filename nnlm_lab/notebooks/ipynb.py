@@ -111,7 +111,8 @@ def notebook_bytes(cells: list[dict[str, Any]], metadata: dict[str, Any]) -> byt
     """A .ipynb file. Cells have ids from format 4.5 on."""
     minor = 5 if any("id" in cell for cell in cells) else 4
     stored = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": minor}
-    return (json.dumps(stored, indent=1) + "\n").encode()
+    # Readable, as Jupyter writes it. Half of a character, which UTF-8 cannot hold, stays a JSON escape.
+    return (json.dumps(stored, indent=1, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
 
 
 def _whole_cell_list(text: str, label: str, error: Exception) -> Any:

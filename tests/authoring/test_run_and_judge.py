@@ -256,6 +256,20 @@ FAULTS = {
 }
 
 
+def test_many_seeds_together_may_take_longer_than_the_limit_of_one(bare_course, nnlm):
+    hidden = """
+import time
+def cases(rng):
+    end = time.process_time() + 0.06
+    while time.process_time() < end:
+        pass
+    return [(rng.normal(),)]
+mistakes = {"no mistake": lambda x: x + x}
+"""
+    write_master(bare_course, exercise("double", "return 2 * x", hidden, "x"))
+    assert "for 0 of 100 seeds" in nnlm("release", "hw").err
+
+
 @pytest.mark.parametrize(("cells", "cause"), FAULTS.values(), ids=FAULTS)
 def test_release_refuses(bare_course, nnlm, cells, cause):
     write_master(bare_course, cells)

@@ -37,8 +37,8 @@ def proven_exam(name: str, declared: Mapping[str, OwnExercise], seed: int | None
         exam = visible_exam(name, among) if seed is None else hidden_exam(name, seed, among)
         others = [each for each in dict.fromkeys([*exam.others, *own.test.assignment.homes]) if each != name]
         exam = _prove_solution(own, replace(exam, given=own.given_statements, others=others))
-        if seed is None:  # The hidden exam holds the visible cases too.
-            _prove_mistakes(own, exam)
+    if seed is None:  # The hidden exam holds the visible cases too.
+        _prove_mistakes(own, exam)
     return exam
 
 
@@ -114,10 +114,9 @@ def _prove_result(own: OwnExercise, result: Any, arguments: list[Any], where: st
 
 def _prove_mistakes(own: OwnExercise, exam: Exam) -> None:
     for mistake, form in ((each, form) for each in own.exercise.mistakes for form in each.forms):
-        verdict, about = _verdict(form, exam), f'the mistake "{mistake.id}"'
+        verdict, about = _verdict(own, form, exam), f'the mistake "{mistake.id}"'
         if verdict.status == "passed":
-            hidden = (cases_of_seed(own.exercise, seed) for seed in range(MISTAKE_SEEDS))
-            failed = sum(_verdict(form, each).status != "passed" for each in hidden)
+            failed = sum(_verdict(own, form, seed).status != "passed" for seed in range(MISTAKE_SEEDS))
             raise own.test.fault(
                 f"{about} passes all the visible cases, and fails the hidden ones for {failed} of "
                 f"{MISTAKE_SEEDS} seeds. Make it wrong, or have `cases` always give an input that shows it."
@@ -129,9 +128,12 @@ def _prove_mistakes(own: OwnExercise, exam: Exam) -> None:
             logging.getLogger(__name__).warning(told)
 
 
-def _verdict(form: Function, exam: Exam) -> Verdict:
-    # Through `partial`, only its results are judged, as students write it in other ways.
-    return judge(exam, observe(partial(form), exam.inputs()))
+def _verdict(own: OwnExercise, form: Function, exam_or_seed: Exam | int) -> Verdict:
+    """Each try has the whole time limit, so that many quick ones are not taken for a loop."""
+    with own.test.running():
+        exam = cases_of_seed(own.exercise, exam_or_seed) if isinstance(exam_or_seed, int) else exam_or_seed
+        # Through `partial`, only its results are judged, as students write it in other ways.
+        return judge(exam, observe(partial(form), exam.inputs()))
 
 
 def _question_exam(own: OwnExercise) -> Exam:

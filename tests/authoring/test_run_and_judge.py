@@ -260,7 +260,7 @@ def test_many_seeds_together_may_take_longer_than_the_limit_of_one(bare_course, 
     hidden = """
 import time
 def cases(rng):
-    end = time.process_time() + 0.06
+    end = time.process_time() + 0.015
     while time.process_time() < end:
         pass
     return [(rng.normal(),)]
